@@ -1,0 +1,5 @@
+"""Indices that rate a labelling. Importing a family adds it to the registry."""
+
+from . import centroid, density, neighbors, pairwise, separation, silhouette
+
+__all__ = ["centroid", "density", "neighbors", "pairwise", "separation", "silhouette"]

@@ -1,0 +1,243 @@
+"""Density-based clustering validation (DBCV)."""
+
+from numbers import Integral
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from sklearn.utils import check_scalar
+
+from .._neighbors import Panel
+from .._partition import Partition, Undefined
+from .._threads import map_tasks
+from .._typing import Array, Data, Metric, Noise, Params
+from .engine import compute, make_partition, ratio, warn_undefined
+from .noise import scored_as
+from .registry import public_metric, register
+
+
+@public_metric
+def dbcv_score(
+    X: Data,
+    labels: Data,
+    *,
+    metric: Metric = "euclidean",
+    metric_params: Params | None = None,
+    n_features: int | None = None,
+    sample_weight: Data = None,
+    noise: Noise = "penalize",
+) -> float:
+    """Compute how much sparser the gaps between clusters are than their insides.
+
+    It suits clusters of any shape. The score is the mean of :func:`dbcv_clusters`
+    over the rows, with noise rows scoring 0, as in the paper.
+
+    Parameters
+    ----------
+    %(X_or_distances)s
+    %(labels)s
+    %(metric)s
+    %(n_features)s
+    %(weights)s
+    %(noise)s
+
+    Returns
+    -------
+    score : float
+        From -1 to 1; greater is better.
+
+    References
+    ----------
+    D. Moulavi, P. A. Jaskowiak, R. J. G. B. Campello, A. Zimek and J. Sander (2014).
+    Density-based clustering validation. SIAM International Conference on Data Mining.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from skclustereval import dbcv_score
+    >>> dbcv_score(*make_moons(200, noise=0.05, random_state=0))
+    0.179...
+    """
+    return compute("dbcv", locals())
+
+
+@public_metric
+def dbcv_clusters(
+    X: Data,
+    labels: Data,
+    *,
+    metric: Metric = "euclidean",
+    metric_params: Params | None = None,
+    n_features: int | None = None,
+    sample_weight: Data = None,
+    noise: Noise = "penalize",
+) -> Array:
+    r"""Compute each cluster's density-based validity.
+
+    .. math:: \frac{\text{separation} - \text{sparseness}}
+              {\max(\text{separation}, \text{sparseness})}
+
+    Sparseness is the longest inner edge of the cluster's minimum spanning tree under
+    mutual reachability distances, and separation the least such distance from an inner
+    node of that tree to an inner node of another. Such distances are often tied; the
+    tree then takes the edge that is shorter in plain distance, so the order of the rows
+    does not matter. A tree without inner nodes or edges uses all of them, and a
+    singleton scores 0.
+
+    Parameters
+    ----------
+    %(X_or_distances)s
+    %(labels)s
+    %(metric)s
+    %(n_features)s
+    %(weights)s
+    %(noise)s
+
+    Returns
+    -------
+    validity : ndarray of shape (n_clusters,)
+        From -1 to 1, in sorted label order; greater is better.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import dbcv_clusters
+    >>> dbcv_clusters(*load_iris(return_X_y=True)).shape
+    (3,)
+    """
+    part = make_partition(**locals())
+    try:
+        part.check_defined()
+    except Undefined as cause:
+        warn_undefined("dbcv", cause)
+        return np.full(part.k, np.nan)
+    return _validities(part, n_features)
+
+
+@register(dbcv_score, noise=scored_as(0), cost="n² d", distances=True)
+def _dbcv(part: Partition, n_features: int | None) -> float:
+    return _validities(part, n_features) @ part.sizes / part.total
+
+
+def _validities(part: Partition, n_features: int | None) -> Array:
+    if n_features is None and part.rows.precomputed:
+        raise ValueError(
+            "DBCV's densities depend on the dimension of the data. With precomputed "
+            "distances, pass n_features."
+        )
+    dimension = part.rows.n_features if n_features is None else n_features
+    check_scalar(dimension, "n_features", Integral, min_val=1)
+    nodes, cores, sparseness = zip(
+        *(_inner_tree(part, members, dimension) for members in part.members),
+        strict=True,
+    )
+    separation = _separations(part, nodes, np.hstack(cores))
+    validity = ratio(separation - sparseness, np.maximum(separation, sparseness))
+    return np.where(part.counts > 1, validity, 0)
+
+
+def _core_distances(part: Partition, members: Array, dimension: int) -> Array:
+    """Return the all-points core distances, and the total distances, of a cluster."""
+    panel, weights = Panel(part.rows.space, members), part.weights[members]
+    others = weights.sum() - part.rows.own_weights[members]
+
+    def measure(band: slice) -> Array:
+        tile = panel.distances(members[band])
+        np.fill_diagonal(tile[:, band], 0)
+        totals = tile @ weights
+        tile[tile == 0] = np.inf  # a duplicate would make the density infinite
+        # With the nearest distance factored out, no power exceeds 1.
+        least = tile.min(axis=1)
+        least[least == np.inf] = 0
+        np.divide(least[:, None], tile, out=tile)
+        with np.errstate(under="ignore"):
+            density = np.power(tile, dimension, out=tile) @ weights
+        spacing = others[band] / np.where(density > 0, density, 1)
+        return np.array([least * spacing ** (1 / dimension), totals])
+
+    return np.hstack(map_tasks(measure, panel.bands(len(members))))
+
+
+def _inner_tree(
+    part: Partition, members: Array, dimension: int
+) -> tuple[Array, Array, float]:
+    """Return a cluster's inner nodes, their core distances, and its sparseness."""
+    cores, totals = _core_distances(part, members, dimension)
+    if not cores.any():
+        return members[:1], cores[:1], 0.0
+    # What ties remain go by position, so put the rows in an order of their own.
+    unit = cores.max()
+    keys = [(totals / totals.max()).astype("f4"), (cores / unit).astype("f4")]
+    if not part.rows.precomputed:
+        direction = np.random.default_rng(0).normal(size=part.rows.n_features)
+        keys.insert(0, part.rows[members] @ direction)
+    order = np.lexsort(keys)
+    members, cores = members[order], cores[order]
+    ends, lengths = _spanning_tree(Panel(part.rows.space, members), cores, unit)
+    # Each copy of a weighted row hangs on it as a leaf.
+    copies = np.maximum(np.floor(part.weights[members]) - 1, 0)
+    inner = np.bincount(ends.ravel(), minlength=len(members)) + copies > 1
+    inner_edges = inner[ends].all(axis=0)
+    sparseness = lengths[inner_edges].max() if inner_edges.any() else lengths.max()
+    inner |= not inner.any()
+    return members[inner], cores[inner], sparseness
+
+
+def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Array]:
+    """Return the ends and lengths of the mutual reachability tree (Boruvka).
+
+    Edges are compared in single precision, so that rounding does not break ties.
+    """
+    n = len(cores)
+    rough_cores = (cores / unit).astype("f4")
+    n_trees, trees = n, np.arange(n, dtype=np.int32)
+    edges = []
+
+    def shortest_exits(rows: Array) -> Array:
+        tile = panel.distances(panel.among[rows])
+        plain = np.multiply(tile, 1 / unit, out=np.empty(tile.shape, "f4"))
+        reach = np.maximum(plain, rough_cores)
+        reach[trees[rows, None] == trees] = np.inf
+        least = np.maximum(reach.min(axis=1), rough_cores[rows])
+        plain[reach > least[:, None]] = np.inf
+        best = np.arange(len(rows)), plain.argmin(axis=1)
+        return np.array([rows, best[1], least, plain[best], tile[best]])
+
+    while n_trees > 1:
+        # The largest tree need not search: another tree finds its edge.
+        rows = np.flatnonzero(trees != np.bincount(trees).argmax())
+        found = map_tasks(
+            shortest_exits, [rows[band] for band in panel.bands(len(rows))]
+        )
+        exits = np.hstack(found)
+        low, high = np.sort(exits[:2], axis=0)
+        exits = exits[:, np.lexsort([high, low, exits[3], exits[2]])]
+        a, b = trees[exits[:2].astype(int)]
+        ranks = np.unique(a, return_index=True)[1]
+        graph = sparse.csr_array(
+            (ranks + 1.0, (a[ranks], b[ranks])), (n_trees, n_trees)
+        )
+        forest = minimum_spanning_tree(graph)
+        edges.append(exits[:, forest.data.astype(int) - 1])
+        n_trees, merged = connected_components(forest, directed=False)
+        trees = merged[trees]
+    chosen = np.hstack(edges)
+    ends = chosen[:2].astype(int)
+    return ends, np.maximum(chosen[4], cores[ends].max(axis=0))
+
+
+def _separations(part: Partition, nodes: tuple[Array, ...], cores: Array) -> Array:
+    """Return each cluster's least reachability distance to another one."""
+    panel = Panel(part.rows.space, np.hstack(nodes))
+    codes = part.codes[panel.among]
+    starts = codes.searchsorted(np.arange(part.k + 1))
+
+    def least(band: slice) -> Array:
+        tile = panel.distances(panel.among[band])
+        np.maximum(tile, cores, out=tile)
+        for c in np.unique(codes[band]):
+            tile[codes[band] == c, starts[c] : starts[c + 1]] = np.inf
+        return np.maximum(tile.min(axis=1), cores[band])
+
+    reach = np.hstack(map_tasks(least, panel.bands(len(codes))))
+    return np.minimum.reduceat(reach, starts[:-1])

@@ -1,0 +1,154 @@
+"""Compute any indices on any labellings, doing shared work once."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
+
+from .._distances import scan_pairs
+from .._partition import Partition, Undefined
+from .._rows import Rows
+from .._typing import Array, Average, Data, Params
+from .._validation import check_option
+from .registry import REGISTRY, Index
+
+Outcome = float | Undefined
+
+
+def make_rows(X: Data, options: Params) -> Rows:
+    """Validate `X` under the keywords of a metric function."""
+    return Rows(
+        X,
+        options.get("sample_weight"),
+        options.get("metric", "euclidean"),
+        options.get("metric_params"),
+    )
+
+
+def make_partition(X: Data, labels: Data, **options: Any) -> Partition:
+    """Validate `X` and `labels` under the keywords of a metric function."""
+    rows = make_rows(X, options)
+    return Partition(
+        rows, labels, options.get("noise", "penalize"), options.get("centers")
+    )
+
+
+def check_coordinates(rows: Rows, what: str) -> None:
+    """Raise if `rows` holds only distances."""
+    if rows.precomputed:
+        usable = sorted(name for name, index in REGISTRY.items() if index.distances)
+        raise ValueError(
+            f"{what} needs coordinates and cannot use precomputed distances. "
+            f"These indices can: {', '.join(usable)}."
+        )
+
+
+def check_options(indices: Sequence[Index], options: Params) -> None:
+    """Raise if none of `indices` takes one of `options`."""
+    for option in options:
+        if not any(option in index.parameters for index in indices):
+            takers = sorted(n for n, i in REGISTRY.items() if option in i.parameters)
+            raise ValueError(
+                f"{option!r} is not a parameter of "
+                f"{', '.join(index.name for index in indices)}."
+                + (f" These indices take it: {', '.join(takers)}." if takers else "")
+            )
+
+
+def _subject(index: Index, part: Partition, options: Params, made: dict) -> Partition:
+    """Return the partition that the formula sees: sampled, or with noise adopted."""
+    if not index.distances:
+        check_coordinates(part.rows, index.func.__name__)
+    part.check_defined(compares=index.compares)
+    size = options.get("sample_size") if "sample_size" in index.parameters else None
+    key = (id(part), index.noise.adopt, size)
+    if key not in made:
+        made[key] = index.noise.subject(part).sample(size, options.get("random_state"))
+    if index.max_rows and len(made[key].kept) > index.max_rows:
+        raise ValueError(
+            f"{index.func.__name__} holds all distances in memory and takes at most "
+            f"{index.max_rows:,} rows; got {len(made[key].kept):,}. Pass sample_size."
+        )
+    return made[key]
+
+
+def rate(
+    indices: Sequence[Index], parts: Sequence[Partition], options: Params
+) -> list[list[Outcome]]:
+    """Return, for each index, its value on each partition or why it has none."""
+    made: dict = {}
+    subjects: dict[tuple[int, int], Partition] = {}
+    outcomes: list[list[Outcome]] = [[np.nan] * len(parts) for _ in indices]
+    for i, index in enumerate(indices):
+        for j, part in enumerate(parts):
+            try:
+                subjects[i, j] = _subject(index, part, options, made)
+            except Undefined as cause:
+                outcomes[i][j] = cause
+
+    scans: dict[Rows, tuple[dict, set]] = defaultdict(lambda: ({}, set()))
+    for (i, _), subject in subjects.items():
+        if needs := indices[i].pairs(subject):
+            scans[subject.rows][0][subject] = None
+            scans[subject.rows][1].update(needs)
+    for scanned, all_needs in scans.values():
+        scan_pairs(list(scanned), all_needs)
+
+    for (i, j), subject in subjects.items():
+        index = indices[i]
+        settings = {
+            key: options.get(key, index.parameters[key]) for key in index.options
+        }
+        try:
+            value = float(index.formula(subject, **settings))
+            outcomes[i][j] = index.noise.charge(
+                value, parts[j], index.greater_is_better
+            )
+        except Undefined as cause:
+            outcomes[i][j] = cause
+    return outcomes
+
+
+def warn_undefined(name: str, cause: Undefined) -> None:
+    """Tell the caller of a metric why its value is NaN."""
+    warnings.warn(
+        f"{name} is undefined because {cause}; the result is NaN.",
+        UndefinedMetricWarning,
+        stacklevel=4,
+    )
+
+
+def rate_one(indices: Sequence[Index], part: Partition, options: Params) -> Params:
+    """Return the indices' values by name, with NaN and a warning where undefined."""
+    values, undefined = {}, defaultdict(list)
+    for index, (outcome,) in zip(indices, rate(indices, [part], options), strict=True):
+        values[index.name] = np.nan if isinstance(outcome, Undefined) else outcome
+        if isinstance(outcome, Undefined):
+            undefined[str(outcome)].append(index.name)
+    for cause, names in undefined.items():
+        warn_undefined(", ".join(names), Undefined(cause))
+    return values
+
+
+def compute(name: str, arguments: Params) -> float:
+    """Return one index, given the arguments of its public function."""
+    return rate_one([REGISTRY[name]], make_partition(**arguments), arguments)[name]
+
+
+def ratio(top: Any, bottom: Any, both_zero: float = 0.0) -> Any:
+    """Divide non-negative values, with infinity for x / 0."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where((top == 0) & (bottom == 0), both_zero, np.divide(top, bottom))
+
+
+def average_clusters(
+    values: Array, part: Partition, average: Average, greater_is_better: bool = True
+) -> float:
+    """Reduce one value a cluster to one value."""
+    check_option("average", average, ("weighted", "macro", "min"))
+    if average == "min":
+        return values.min() if greater_is_better else values.max()
+    return values.mean() if average == "macro" else values @ part.sizes / part.total

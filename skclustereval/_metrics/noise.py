@@ -1,0 +1,79 @@
+"""What noise rows cost under ``noise="penalize"``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._neighbors import nearest
+from .._partition import Partition
+from .._spaces import Space
+from .._threads import map_tasks, slices
+from .._typing import Array
+
+
+@dataclass(frozen=True)
+class NoiseRule:
+    """How an index charges for the share of rows that are noise.
+
+    A bounded index gives noise rows its `worst` value. An unbounded one has no such
+    value, and could gain any amount by discarding awkward rows, so it is computed
+    with each noise row put in the cluster that `adopt` finds, and then made worse by
+    that share.
+    """
+
+    description: str
+    worst: float | None = None
+    adopt: Callable[[Partition, Array], Array] | None = None
+
+    def subject(self, part: Partition) -> Partition:
+        """Return the partition to compute the index on."""
+        if self.adopt is None or not part.penalized:
+            return part
+        strays = np.flatnonzero(part.is_noise)
+        codes = part.codes.copy()
+        codes[strays] = self.adopt(part, strays)
+        return part.relabelled(codes)
+
+    def charge(self, value: float, part: Partition, greater_is_better: bool) -> float:
+        """Return `value` less the cost of the noise in `part`."""
+        if not part.penalized:
+            return value
+        kept = 1 - part.noise_fraction
+        if self.worst is not None:
+            return kept * value + (1 - kept) * self.worst
+        if self.adopt is None:
+            return value
+        return value * kept if greater_is_better else value / kept
+
+
+def scored_as(worst: float) -> NoiseRule:
+    """Return the rule under which noise rows score `worst`."""
+    return NoiseRule(f"score {worst:g}", worst=worst)
+
+
+def _nearest_point(
+    part: Partition, strays: Array, space: Space, points: Array
+) -> Array:
+    distances = part.to_points(space, points)
+    blocks = slices(len(strays), 2**18 // part.k)
+    return np.hstack(map_tasks(lambda s: distances(strays[s]).argmin(axis=1), blocks))
+
+
+def _nearest_row(part: Partition, strays: Array) -> Array:
+    return part.codes[part.kept[nearest(part.rows, part.kept, strays, 1)[1][:, 0]]]
+
+
+NEAREST_MEAN = NoiseRule(
+    "join the nearest centre",
+    adopt=lambda p, strays: _nearest_point(p, strays, p.rows.euclidean, p.means),
+)
+NEAREST_GIVEN_CENTER = NoiseRule(
+    "join the nearest centre",
+    adopt=lambda p, strays: _nearest_point(p, strays, p.rows.euclidean, p.centers),
+)
+NEAREST_BY_METRIC = NoiseRule(
+    "join the nearest centre",
+    adopt=lambda p, strays: _nearest_point(p, strays, p.rows.space, p.centers),
+)
+NEAREST_ROW = NoiseRule("join the nearest row", adopt=_nearest_row)

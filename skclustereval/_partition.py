@@ -1,0 +1,267 @@
+"""Rows together with one labelling, and the sums that indices are made from."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array, check_random_state, check_scalar
+
+from ._labelling import Labelling
+from ._rows import Rows
+from ._spaces import CANCELLATION, Space, dense, positions, squared_norms
+from ._threads import run_tasks, slices
+from ._typing import Array, Data, Matrix, Noise, Seed, Selection
+from ._validation import check_option, encode_labels
+
+MAX_CENTER_VALUES = 250_000_000
+MAX_PAIRED_CLUSTERS = 5_000
+
+
+class Undefined(Exception):
+    """The index has no value for this labelling; the message gives the cause."""
+
+
+class Partition(Labelling):
+    """One labelling of `rows`. Lengths are in the units of ``rows.X``."""
+
+    def __init__(
+        self, rows: Rows, labels: Data, noise: Noise = "penalize", centers: Data = None
+    ) -> None:
+        check_option("noise", noise, ("penalize", "ignore", "cluster"))
+        classes, codes, negative = encode_labels(labels)
+        if len(codes) != rows.n_rows:
+            raise ValueError(
+                f"X and labels have inconsistent numbers of rows: {rows.n_rows} and "
+                f"{len(codes)}."
+            )
+        self._assign(classes, codes, negative, rows.weights, noise)
+        self.rows = rows
+        self.given_centers = None if centers is None else self._check_centers(centers)
+        # Work that one index leaves for the next.
+        self.memo: dict[str, Any] = {}
+
+    def _check_centers(self, centers: Data) -> Array:
+        centers = dense(check_array(centers, accept_sparse=True, dtype=np.float64))
+        numbered = self.classes.dtype.kind in "iu"
+        if numbered and np.isin(self.classes, np.arange(len(centers))).all():
+            centers = centers[self.classes]
+        if centers.shape != (self.k, self.rows.n_features):
+            raise ValueError(
+                f"centers must have shape {(self.k, self.rows.n_features)}: one row "
+                f"for each cluster, in sorted label order. Got {centers.shape}."
+            )
+        return centers / self.rows.scale
+
+    def relabelled(self, codes: Array) -> "Partition":
+        """Return the same rows and given centres under other codes."""
+        other = Partition(self.rows, np.where(codes < self.k, codes, -1), "ignore")
+        other.given_centers = self.given_centers
+        return other
+
+    def sample(self, size: int | None, random_state: Seed) -> "Partition":
+        """Return about `size` rows that stand for all, drawn cluster by cluster."""
+        if size is None:
+            return self
+        check_scalar(size, "sample_size", Integral, min_val=2)
+        if size >= len(self.kept):
+            return self
+        index, weights = self.draw(size, check_random_state(random_state))
+        rows = self.rows.subset(index, weights)
+        # The added weight stands for other rows, not for copies at distance zero.
+        rows.own_weights = self.rows.own_weights[index] * (
+            weights / self.weights[index]
+        )
+        return Partition(rows, self.codes[index])
+
+    @cached_property
+    def counts(self) -> Array:
+        """Each cluster's number of observations; a light row is still one."""
+        if not self.rows.weighted:
+            return self.sizes
+        own = self.rows.own_weights
+        copies = self.weights / np.where(own > 0, own, 1)
+        return np.bincount(self.codes, copies, self.k + 1)[: self.k]
+
+    @cached_property
+    def anchors(self) -> Array:
+        """The position of one row in each cluster."""
+        anchors = np.full(self.k + 1, -1)
+        for step in (max(len(self.codes) // 4096, 1), 1):
+            anchors[self.codes[::step]] = np.arange(0, len(self.codes), step)
+            if anchors[: self.k].min() >= 0:
+                break
+        return anchors[: self.k]
+
+    def check_defined(self, *, compares: bool = True) -> None:
+        """Raise `Undefined` unless there are clusters, and some to compare."""
+        if self.k == 0:
+            raise Undefined("all rows are noise")
+        if not compares:
+            return
+        if self.k == 1:
+            raise Undefined("there is only one cluster")
+        if self.counts.max() <= 1:
+            raise Undefined("all clusters are singletons")
+        first = dense(self.rows[self.anchors[:1]])
+        if self.rows.precomputed:
+            differ = first[0, self.kept].any()
+        else:
+            differ = (dense(self.rows[self.anchors[1:2]]) != first).any() or any(
+                (dense(self.rows[rows]) != first)[self.codes[rows] < self.k].any()
+                for rows in slices(self.rows.n_rows, 2**18 // self.rows.n_features)
+            )
+        if not differ:
+            raise Undefined("all rows are identical")
+
+    def check_pairable(self) -> None:
+        """Refuse a matrix over all pairs of clusters that would be huge."""
+        if self.k > MAX_PAIRED_CLUSTERS:
+            raise ValueError(
+                f"This index compares all pairs of clusters and takes at most "
+                f"{MAX_PAIRED_CLUSTERS:,} clusters; got {self.k:,}. Use silhouette "
+                "or Davies-Bouldin instead."
+            )
+
+    def accumulate(
+        self,
+        func: Callable[[slice], Matrix],
+        width: int = 0,
+        factors: Array | None = None,
+    ) -> Array:
+        """Return the clusters' weighted sums of what `func` gives for each block."""
+        total: Any = 0.0
+
+        def block_sums(rows: slice) -> Array:
+            scaling = None if factors is None else factors[rows]
+            indicator, values = self.indicator(rows, scaling), func(rows)
+            if sparse.issparse(values):
+                return (indicator.tocsr() @ values).toarray()
+            return indicator @ values
+
+        def collect(sums: Array) -> None:
+            nonlocal total
+            total += sums
+
+        # A block is never smaller than its result.
+        at_least = self.k * self.rows.n_features if self.rows.sparse else self.k
+        blocks = self.rows.blocks(width, self.k if width else at_least)
+        run_tasks(block_sums, blocks, collect)
+        return total
+
+    @cached_property
+    def means(self) -> Array:
+        """Each cluster's mean."""
+        if self.rows.sparse and self.k * self.rows.n_features > MAX_CENTER_VALUES:
+            raise ValueError(
+                f"{self.k:,} centres of {self.rows.n_features:,} columns are more than "
+                f"the limit of {MAX_CENTER_VALUES:,} values. Use silhouette instead."
+            )
+        means = self.accumulate(self.rows.__getitem__) / self.sizes[:, None]
+        # Where a cluster is tiny beside its distance from the origin, the rounding of
+        # that sum shows. The mean of the residuals takes it out.
+        offsets = dense(self.rows[self.anchors]) - means
+        tight = squared_norms(offsets) < 1e-8 * squared_norms(means)
+        for c in np.flatnonzero(
+            tight & (self.counts > 1) | tight & offsets.any(axis=1)
+        ):
+            members = self.members[c]
+            means[c] += (
+                sum(
+                    self.weights[members[part]]
+                    @ (dense(self.rows[members[part]]) - means[c])
+                    for part in slices(len(members), 2**18 // self.rows.n_features)
+                )
+                / self.sizes[c]
+            )
+        return means
+
+    @cached_property
+    def grand_mean(self) -> Array:
+        """The mean of all clustered rows."""
+        return self.means[0] + self.sizes @ (self.means - self.means[0]) / self.total
+
+    @property
+    def centers(self) -> Array:
+        """The given centres, or else the means."""
+        return self.means if self.given_centers is None else self.given_centers
+
+    def offsets(self, rows: slice, centers: Array) -> Array:
+        """Return a block's differences from its rows' centres."""
+        offsets = centers.take(self.codes[rows], axis=0, mode="clip")
+        return np.subtract(dense(self.rows.X[rows]), offsets, out=offsets)
+
+    def squared_distances(self, centers: Array) -> Array:
+        """Return each row's squared Euclidean distance to its cluster's centre."""
+        result = np.empty(self.rows.n_rows)
+        norms = squared_norms(centers)
+
+        def fill_dense(rows: slice) -> None:
+            result[rows] = squared_norms(self.offsets(rows, centers))
+
+        def fill_sparse(rows: slice) -> None:
+            block, codes = self.rows[rows], np.minimum(self.codes[rows], self.k - 1)
+            owner = np.repeat(np.arange(len(codes)), np.diff(block.indptr))
+            terms = block.data * (block.data - 2 * centers[codes[owner], block.indices])
+            result[rows] = norms[codes] + np.bincount(owner, terms, len(codes))
+            limit = CANCELLATION[result.dtype] * norms[codes]
+            suspects = np.flatnonzero(result[rows] < limit)
+            for part in slices(len(suspects), 2**18 // self.rows.n_features):
+                some = suspects[part]
+                exact = squared_norms(block[some].toarray() - centers[codes[some]])
+                result[rows.start + some] = exact
+
+        run_tasks(fill_sparse if self.rows.sparse else fill_dense, self.rows.blocks())
+        return result
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Each row's squared Euclidean distance to its cluster's mean."""
+        return self.squared_distances(self.means)
+
+    @cached_property
+    def inertias(self) -> Array:
+        """Each cluster's sum of `residuals`."""
+        return self.sum_by_cluster(self.residuals)
+
+    @cached_property
+    def radii(self) -> Array:
+        """Each cluster's mean Euclidean distance to its mean."""
+        return self.sum_by_cluster(np.sqrt(self.residuals)) / self.sizes
+
+    @property
+    def center_residuals(self) -> Array:
+        """Like `residuals`, for `centers`."""
+        given = self.given_centers
+        return self.residuals if given is None else self.squared_distances(given)
+
+    def mean_gaps(self) -> Iterator[tuple[slice, Array]]:
+        """Yield bands of the distances between means, with NaN on the diagonal."""
+        space = self.rows.euclidean
+        every = space.points(self.means)
+        spread = np.sqrt(self.inertias / self.sizes)
+        bands = slices(self.k, 2**20 // self.k)
+        for band in bands:
+            some = every if len(bands) == 1 else space.take(band, self.means)
+            gaps = space.between(some, every)
+            gaps[gaps <= 1e-13 * (spread[band, None] + spread)] = 0  # only rounding
+            np.fill_diagonal(gaps[:, band], np.nan)
+            yield band, gaps
+
+    def to_points(self, space: Space, points: Array) -> Callable[[Selection], Array]:
+        """Return a function that gives some rows' distances to all of `points`."""
+        targets = space.points(points)
+
+        def distances(rows: Selection) -> Array:
+            index = positions(rows, space.X)
+            step = len(index) if space.keeps_sparse else 2**21 // self.rows.n_features
+            parts = (
+                [rows]
+                if step >= len(index)
+                else np.array_split(index, -(-len(index) // max(step, 1)))
+            )
+            return np.vstack([space.between(space.take(p), targets) for p in parts])
+
+        return distances
