@@ -70,11 +70,12 @@ def test_silhouette_samples_match_scikit_learn(metric):
 
 
 def test_reference_values_from_other_r_packages():
-    # clusterCrit 1.3.0 and clValid 0.7. Wine has no tied neighbours.
+    # clusterCrit 1.3.0, clValid 0.7 and clv 0.3.2.5. Wine has no tied neighbours.
     values = sce.evaluate_clustering(*load_wine(return_X_y=True))
     assert values["c_index"] == close(0.176323804864)
     assert values["pbm"] == close(147945.373142)
     assert values["connectivity"] == close(157.520634921)
+    assert values["s_dbw"] == close(0.2892902016 + 0.6861576355)
 
 
 def test_distance_settings_and_callables():

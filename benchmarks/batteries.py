@@ -1,0 +1,170 @@
+"""Data sets whose number of clusters is known, for the accuracy benchmarks.
+
+Each generator turns a seed into one `Case`. Seeds below 1000 are for development;
+published figures use seeds from 1000 on.
+"""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist, pdist
+from sklearn import datasets
+from sklearn.base import BaseEstimator
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
+from sklearn.preprocessing import scale
+
+CLUSTERERS = {
+    "kmeans": KMeans(n_init=10, random_state=0),
+    "single": AgglomerativeClustering(linkage="single"),
+    "spectral": SpectralClustering(affinity="nearest_neighbors", random_state=0),
+}
+
+
+@dataclass
+class Case:
+    name: str
+    X: np.ndarray
+    labellings: list[np.ndarray]  # each is a right answer; -1 is noise
+    clusterer: BaseEstimator
+
+    @property
+    def answers(self):
+        return sorted({len(np.unique(y[y >= 0])) for y in self.labellings})
+
+
+def log_uniform(rng, low, high):
+    return round(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def place_centers(rng, k, d, apart):
+    """Either the closest two centres are `apart`, or each is from its nearest."""
+    if rng.random() < 0.5 and d > 3:
+        centers = rng.normal(size=(k, d))
+        return centers * apart / pdist(centers).min()
+    centers = [np.zeros(d)]
+    while len(centers) < k:
+        step = rng.normal(size=d)
+        new = centers[rng.integers(len(centers))] + apart * step / np.linalg.norm(step)
+        if cdist([new], centers).min() > apart * 0.999:
+            centers.append(new)
+    return np.array(centers)
+
+
+def mixture(seed):
+    """2 to 50 clusters in 2 to 100 columns, 4 to 8 standard deviations apart."""
+    rng = np.random.default_rng([1, seed])
+    k, d = log_uniform(rng, 2, 50), log_uniform(rng, 2, 100)
+    n, apart = log_uniform(rng, max(100, 20 * k), 5000), rng.uniform(4, 8)
+    kind = ["plain", "unequal", "elongated", "heavy", "outliers"][seed % 5]
+    shares = np.exp(rng.uniform(0, np.log(8), k)) if kind == "unequal" else np.ones(k)
+    y = np.repeat(np.arange(k), np.maximum(n * shares / shares.sum(), 10).astype(int))
+    X = rng.normal(size=(len(y), d))
+    if kind == "elongated":  # one axis up to three times the others
+        for c in range(k):
+            axis = rng.normal(size=d)
+            axis /= np.linalg.norm(axis)
+            rows = X[y == c]
+            X[y == c] = 0.7 * (rows + rng.uniform(0.5, 2) * np.outer(rows @ axis, axis))
+    if kind == "heavy":  # Student's t with 4 degrees of freedom and unit variance
+        X *= np.sqrt(2 / rng.chisquare(4, size=(len(y), 1)))
+    X += place_centers(rng, k, d, apart)[y]
+    if kind == "outliers":
+        strays = rng.choice(len(y), max(2, len(y) // 100), replace=False)
+        low, high = X.min(axis=0), X.max(axis=0)
+        X[strays] = (low + high) / 2 + (high - low) * rng.uniform(
+            -1, 1, (len(strays), d)
+        )
+        y[strays] = -1
+    name = f"{kind} k={k} d={d} n={len(y)} apart={apart:.1f}"
+    return Case(name, X, [y], CLUSTERERS["kmeans"])
+
+
+def structureless(seed):
+    """One cluster: normal, correlated, uniform, Student or log-normal."""
+    rng = np.random.default_rng([2, seed])
+    size = log_uniform(rng, 100, 5000), log_uniform(rng, 2, 100)
+    kind = ["normal", "correlated", "uniform", "student", "lognormal"][seed % 5]
+    X = {
+        "normal": lambda: rng.normal(size=size),
+        "correlated": lambda: rng.normal(size=size) @ rng.normal(size=(size[1],) * 2),
+        "uniform": lambda: rng.uniform(size=size),
+        "student": lambda: rng.standard_t(3, size=size),
+        "lognormal": lambda: rng.lognormal(size=size),
+    }[kind]()
+    name = f"{kind} d={size[1]} n={size[0]}"
+    return Case(name, X, [np.zeros(len(X), int)], CLUSTERERS["kmeans"])
+
+
+def draw_shape(rng, kind, n):
+    if kind == "blobs":
+        k = rng.integers(3, 8)
+        y = rng.integers(k, size=n)
+        return place_centers(rng, k, 2, rng.uniform(7, 12))[y] + rng.normal(
+            size=(n, 2)
+        ), y
+    if kind == "moons":
+        noise, state = rng.uniform(0.03, 0.08), int(rng.integers(2**31))
+        return datasets.make_moons(n, noise=noise, random_state=state)
+    k = rng.integers(2, 5 if kind == "rings" else 4)
+    if kind == "rings":
+        y = rng.choice(k, n, p=np.arange(1, k + 1) / (k * (k + 1) / 2))
+        points = (y + 1) * np.exp(2j * np.pi * rng.random(n))
+    else:
+        y, along = rng.integers(k, size=n), np.sqrt(rng.uniform(0.1, 1, n))
+        points = 1.25 * k * along * np.exp(2j * np.pi * (1.25 * along + y / k))
+    X = np.c_[points.real, points.imag]
+    return X + rng.normal(scale=rng.uniform(0.03, 0.1), size=X.shape), y
+
+
+def shape(seed):
+    """Rings, moons and spirals, for single linkage and spectral clustering."""
+    rng = np.random.default_rng([3, seed])
+    kind, method = (
+        ["rings", "moons", "spirals"][seed % 3],
+        ["single", "spectral"][seed % 2],
+    )
+    X, y = draw_shape(rng, kind, log_uniform(rng, 300, 2000))
+    return Case(f"{kind} {method} n={len(X)}", X, [y], CLUSTERERS[method])
+
+
+def noisy(seed, kinds=("blobs", "moons", "rings")):
+    """Standardised shapes with 0% to 30% uniform background noise, for DBSCAN."""
+    rng = np.random.default_rng([4, seed])
+    kind, share = kinds[seed // 4 % len(kinds)], seed % 4 / 10
+    n = log_uniform(rng, 500, 2000)
+    X, y = draw_shape(rng, kind, round(n * (1 - share)))
+    low, high = X.min(axis=0), X.max(axis=0)
+    margin = 0.2 * (high - low)
+    X = np.vstack([X, rng.uniform(low - margin, high + margin, (n - len(X), 2))])
+    X = (X - X.mean(axis=0)) / X.std(axis=0).mean()
+    y = np.r_[y, np.full(n - len(y), -1)]
+    return Case(f"{kind} noise={share:.0%} n={n}", X, [y], DBSCAN())
+
+
+EPS_RANGE = np.geomspace(0.02, 1, 30)
+
+
+def bundled():
+    """The labelled sets that come with scikit-learn."""
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        X = scale(X) if name in ("wine", "breast_cancer") else X
+        yield Case(name, X, [y], CLUSTERERS["kmeans"])
+
+
+def public(folder, battery):
+    """Sets of Gagolewski's clustering benchmark suite that `folder`/suite.tsv lists."""
+    with Path(folder, "suite.tsv").open() as listing:
+        rows = list(csv.DictReader(listing, delimiter="\t"))
+    for row in rows:
+        if row["battery"] == battery:
+            X = np.loadtxt(Path(folder, f"{row['name']}.data.gz"))
+            files = sorted(Path(folder).glob(f"{row['name']}.labels*.gz"))
+            yield Case(
+                row["name"],
+                scale(X) if row["standardize"] == "yes" else X,
+                [np.loadtxt(file, dtype=int) - 1 for file in files],
+                CLUSTERERS[row["clusterer"]],
+            )

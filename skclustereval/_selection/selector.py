@@ -1,0 +1,369 @@
+"""The meta-estimator that chooses the number of clusters."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
+from sklearn.utils import Tags, check_scalar, get_tags
+from sklearn.utils.metadata_routing import (
+    MetadataRequest,
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from .._clusterer import is_pairwise, unwrap
+from .._typing import Array, Data, Estimator, Params, Seed
+from .fitting import (
+    Fitter,
+    default_estimator,
+    find_parameter,
+    fit_head,
+    seeded,
+    with_clusterer,
+)
+from .progress import CallbackSupportMixin, Progress, with_callbacks
+from .search import MAX_CLUSTERS, Search, resolve_criteria
+from .sweep import Sweep, draw_seed
+
+
+def _wrapped_has(name: str) -> Callable[["KSelector"], bool]:
+    def check(selector: "KSelector") -> bool:
+        return hasattr(getattr(selector, "best_estimator_", selector._wrapped()), name)
+
+    return check
+
+
+class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEstimator):
+    """Choose the number of clusters, and be the clusterer that has that many.
+
+    Read more in :ref:`choosing-k`.
+
+    Parameters
+    ----------
+    estimator : estimator, default=None
+        Anything with ``fit_predict``, or with ``fit`` and ``labels_``, or a Pipeline that
+        ends in one; the Pipeline's other steps are fitted once. It is cloned and fitted
+        as configured. None is a k-means search in which neighbouring k seed one another.
+    param_name : str, default="auto"
+        The clusterer's parameter to vary: by default ``n_clusters``, or else
+        ``n_components`` or ``k``. Any other, such as ``"eps"``, needs a `param_range`.
+    param_range : iterable, default=None
+        The values to try. By default the search widens until more clusters stop
+        helping, up to 200. Numbers of clusters above the number of rows are dropped.
+    criterion : str, scorer, criterion object or list of them, default="auto"
+        What to judge candidates by:
+
+        - ``"auto"``: the clusters that valleys of density set apart. It may answer 1.
+        - a name from :func:`get_metric_names`, a metric function or any scorer.
+        - ``"gap"``, ``"stability"`` or ``"prediction_strength"``, or :class:`Gap`,
+          :class:`Stability` or :class:`PredictionStrength` with other settings.
+        - ``"bic"`` or ``"aic"``: the estimator's own, or else that of spherical normal
+          clusters of equal variance.
+        - a list: all judge the same fits and vote, and the first breaks a tie.
+    rule : callable, default=None
+        A function from a table like `results_` to the position of the choice, such as
+        :func:`select_elbow`. By default each criterion uses its own.
+    n_jobs : int, default=None
+        The number of candidates, reference sets or resamples to fit in parallel. The
+        result does not depend on it.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the criteria, and every ``random_state`` of `estimator` that is None.
+    verbose : int, default=0
+        Print progress if positive.
+
+    Attributes
+    ----------
+    n_clusters_ : int
+        The number of clusters that the winner really found, without noise.
+    labels_ : ndarray of shape (n_samples,)
+        The winner's labels.
+    best_estimator_ : estimator
+        The winner: the very fit that was scored.
+    best_params_ : dict
+        Its value of the varied parameter.
+    best_index_ : int
+        Its position in `results_`.
+    best_score_ : float
+        Its score.
+    criterion_ : str or list of str
+        The name of each criterion, which is also its column in `results_`. That of
+        ``"auto"`` is ``"valleys"``.
+    choices_ : dict
+        The parameter value that each criterion chose.
+    runner_up_ : object
+        The parameter value of a close rival, under ``"auto"`` or a vote; otherwise None.
+    results_ : dict of ndarray
+        One entry for each candidate, ready for ``pandas.DataFrame``: ``param_value``,
+        ``n_clusters``, ``noise_fraction``, ``fit_time``, ``score`` (greater is better;
+        for a list, the votes), its ``rank``, and each criterion's own columns. A failed
+        fit has no clusters and a NaN score.
+    candidate_labels_ : list of ndarray
+        Each candidate's labels; empty where the fit failed.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from skclustereval import KSelector
+    >>> X, _ = make_blobs(600, n_features=6, centers=7, random_state=0)
+    >>> KSelector(random_state=0).fit(X).n_clusters_
+    7
+    """
+
+    _transform_output: str | None = None
+
+    def __init__(
+        self,
+        estimator: Estimator = None,
+        *,
+        param_name: str = "auto",
+        param_range: Iterable | None = None,
+        criterion: Any = "auto",
+        rule: Callable[[dict[str, Array]], int] | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.param_name = param_name
+        self.param_range = param_range
+        self.criterion = criterion
+        self.rule = rule
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _wrapped(self) -> Estimator:
+        return default_estimator(None) if self.estimator is None else self.estimator
+
+    @with_callbacks
+    def fit(self, X: Data, y: Data = None, **params: Any) -> Self:
+        """Fit the candidates and keep the best.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The data, or distances if the clusterer takes those.
+        y : array-like, default=None
+            Used only by a Pipeline's transformers and by scorers that need it.
+        **params : dict
+            Passed to the estimator's ``fit``. ``sample_weight`` reaches the criteria too.
+
+        Returns
+        -------
+        self : object
+            The fitted selector.
+        """
+        criteria, seed = resolve_criteria(self.criterion), draw_seed(self.random_state)
+        self._check_settings()
+        validate_data(self, X, skip_check_array=True)
+        whole = seeded(self._wrapped(), seed)
+        full_name, name = find_parameter(whole, self.param_name)
+        weights, params = params.get("sample_weight"), self._route(params)
+        clusterer, seen, params = fit_head(whole, X, y, params)
+        seen = seen if hasattr(seen, "shape") else np.asarray(seen)
+        if weights is None:
+            weights = params.get("sample_weight")
+        params = _accepted(clusterer, params)
+
+        fitter = Fitter(clusterer, name, own_search=self.estimator is None)
+        progress = Progress(self, self.verbose, X=X, y=y)
+        sweep = Sweep(
+            fitter,
+            seen,
+            params,
+            whole=whole,
+            raw=X,
+            y=y,
+            weights=weights,
+            seed=seed,
+            n_jobs=self.n_jobs,
+            progress=progress,
+        )
+        search = Search(sweep, criteria, self.rule)
+        if self.param_range is not None:
+            search.extend(self._values(sweep))
+        elif fitter.counts_clusters:
+            search.widen()
+        else:
+            raise ValueError(
+                f"To vary {name!r}, pass the values to try as param_range."
+            )
+        self.results_, self.best_index_, choices, runner_up = search.decide()
+
+        values = [candidate.value for candidate in search.candidates]
+        winner = search.candidates[self.best_index_]
+        self.best_estimator_ = with_clusterer(whole, winner.estimator)
+        self.labels_, self.best_params_ = winner.labels, {full_name: winner.value}
+        self.n_clusters_ = int(self.results_["n_clusters"][self.best_index_])
+        self.best_score_ = float(self.results_["score"][self.best_index_])
+        names = [criterion.name for criterion in criteria]
+        self.criterion_ = names if len(names) > 1 else names[0]
+        self.choices_ = {key: values[i] for key, i in choices.items()}
+        self.runner_up_ = None if runner_up is None else values[runner_up]
+        self.candidate_labels_ = [candidate.labels for candidate in search.candidates]
+        self._weights = None if weights is None else np.array(weights)
+        self._apply_output(self.best_estimator_)
+        self._warn_at_edge(search, name)
+        progress.say(f"chose {name}={winner.value!r}: {self.n_clusters_} clusters")
+        progress.finish()
+        return self
+
+    def _check_settings(self) -> None:
+        clusterer = unwrap(self._wrapped())[1]
+        if isinstance(clusterer, type) or not hasattr(clusterer, "fit"):
+            raise ValueError(
+                f"estimator must be a clusterer instance, got {clusterer!r}."
+            )
+        if not isinstance(self.param_name, str):
+            raise ValueError(f"param_name must be a string, got {self.param_name!r}.")
+        if self.estimator is None and self.param_name not in ("auto", "n_clusters"):
+            raise ValueError(f"To vary {self.param_name!r}, pass an estimator.")
+        if self.rule is not None and not callable(self.rule):
+            raise ValueError(
+                f"rule must be a function such as select_max, got {self.rule!r}."
+            )
+        check_scalar(self.verbose, "verbose", Integral, min_val=0)
+
+    def _route(self, params: Params) -> Params:
+        if self.estimator is None or not get_config()["enable_metadata_routing"]:
+            return params
+        return dict(process_routing(self, "fit", **params)["estimator"]["fit"])
+
+    def _values(self, sweep: Sweep) -> list:
+        if not isinstance(self.param_range, Iterable) or isinstance(
+            self.param_range, str
+        ):
+            raise ValueError(
+                f"param_range must list values, such as range(2, 11); got {self.param_range!r}."
+            )
+        values = [
+            v.item() if isinstance(v, np.generic) else v for v in self.param_range
+        ]
+        feasible = [v for v in values if sweep.fitter.is_feasible(v, sweep.n_rows)]
+        if not feasible:
+            raise ValueError(
+                f"param_range has no value that suits n_samples={sweep.n_rows}."
+            )
+        return feasible
+
+    def _warn_at_edge(self, search: Search, name: str) -> None:
+        values = self.results_["param_value"]
+        if values.dtype == object or len(values) < 2:
+            return
+        best, counts = values[self.best_index_], search.sweep.fitter.counts_clusters
+        if self.param_range is None:
+            at_edge = best == MAX_CLUSTERS
+        else:
+            fewer = not counts or any(
+                criterion.may_want_fewer(self.results_, self.best_index_)
+                for criterion in search.criteria
+                if criterion.name in self.choices_
+            )
+            at_edge = best == values.max() or (fewer and best == values.min())
+        if at_edge:
+            warnings.warn(
+                f"The choice {name}={best} is at the edge of the range searched, so a better "
+                "value may lie beyond it. Widen param_range.",
+                stacklevel=4,
+            )
+
+    def _delegate(self, method: str, X: Data, *args: Any, **params: Any) -> Any:
+        check_is_fitted(self)
+        return getattr(self.best_estimator_, method)(X, *args, **params)
+
+    @available_if(_wrapped_has("predict"))
+    def predict(self, X: Data) -> Array:
+        """Return the winner's cluster for each row of `X`."""
+        return self._delegate("predict", X)
+
+    @available_if(_wrapped_has("predict_proba"))
+    def predict_proba(self, X: Data) -> Array:
+        """Return the winner's probability of each cluster for each row of `X`."""
+        return self._delegate("predict_proba", X)
+
+    @available_if(_wrapped_has("score"))
+    def score(self, X: Data, y: Data = None, **params: Any) -> float:
+        """Return the winner's own score of `X`, which is not the criterion's."""
+        return self._delegate("score", X, y, **params)
+
+    @available_if(_wrapped_has("transform"))
+    def transform(self, X: Data) -> Data:
+        """Return the winner's transform of `X`."""
+        return self._delegate("transform", X)
+
+    @available_if(_wrapped_has("transform"))
+    def fit_transform(self, X: Data, y: Data = None, **params: Any) -> Data:
+        """Fit, and return the winner's transform of `X`."""
+        return self.fit(X, y, **params).transform(X)
+
+    @available_if(_wrapped_has("get_feature_names_out"))
+    def get_feature_names_out(self, input_features: Data = None) -> Array:
+        """Return the names of the columns that :meth:`transform` gives."""
+        return self._delegate("get_feature_names_out", input_features)
+
+    @available_if(_wrapped_has("set_output"))
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose the container that :meth:`transform` returns."""
+        if transform is not None:
+            self._transform_output = transform
+            self._apply_output(getattr(self, "best_estimator_", None))
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        copy = super().__sklearn_clone__()
+        if self._transform_output is not None:
+            copy._transform_output = self._transform_output
+        return copy
+
+    def _apply_output(self, estimator: Estimator) -> None:
+        if self._transform_output is not None and hasattr(estimator, "set_output"):
+            estimator.set_output(transform=self._transform_output)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the routing: weights to the criteria, and all it asks to the estimator."""
+        own, mapping = MetadataRequest(owner="KSelector"), MethodMapping()
+        for method in ("fit", "fit_predict", "fit_transform"):
+            mapping.add(caller=method, callee="fit")
+        mapping.add(caller="score", callee="score")
+        own.fit.add_request(param="sample_weight", alias=True)
+        router = MetadataRouter(owner="KSelector").add_self_request(own)
+        if self.estimator is not None:
+            router.add(estimator=self.estimator, method_mapping=mapping)
+        return router
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, wrapped = super().__sklearn_tags__(), self._wrapped()
+        steps, clusterer = unwrap(wrapped)
+        if hasattr(clusterer, "__sklearn_tags__"):
+            inner = get_tags(wrapped)
+            tags.input_tags.sparse = inner.input_tags.sparse
+            tags.transformer_tags = deepcopy(inner.transformer_tags)
+        tags.input_tags.pairwise = not steps and is_pairwise(clusterer)
+        return tags
+
+
+def _accepted(clusterer: Estimator, params: Params) -> Params:
+    """Drop, with a warning, weights that the clusterer cannot take."""
+    if params.get("sample_weight") is None:
+        return {key: value for key, value in params.items() if key != "sample_weight"}
+    if has_fit_parameter(clusterer, "sample_weight") or has_fit_parameter(
+        clusterer, "params"
+    ):
+        return params
+    warnings.warn(
+        f"{type(clusterer).__name__}.fit takes no sample_weight, so only the criterion is weighted.",
+        stacklevel=4,
+    )
+    return _accepted(clusterer, {**params, "sample_weight": None})

@@ -1,0 +1,117 @@
+"""A sample of the data as Euclidean points with a neighbour graph.
+
+Valleys are looked for here, so that one method serves every metric and kind of input.
+"""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from .._neighbors import Panel, nearest
+from .._rows import Rows
+from .._spaces import Euclidean, dense
+from .._threads import map_tasks
+from .._typing import Array
+
+MAX_ROWS = 10_000
+MAX_COLUMNS = 100
+N_LANDMARKS = 1_000
+N_NEIGHBORS = 32
+
+
+class Terrain:
+    """The points in which valleys are looked for.
+
+    Attributes
+    ----------
+    index : ndarray of shape (n_points,)
+        The row of the data behind each point.
+    points : ndarray of shape (n_points, n_dimensions)
+        Distinct points, centred.
+    counts : ndarray of shape (n_points,)
+        How many independent observations each point is worth.
+    distances, neighbors : ndarray of shape (n_points, n_neighbors)
+        The nearest other points, in order.
+    """
+
+    def __init__(self, rows: Rows) -> None:
+        rng = np.random.default_rng(0)
+        index = np.flatnonzero(rows.weights)
+        if len(index) > MAX_ROWS:
+            index = np.sort(rng.choice(index, MAX_ROWS, replace=False))
+        # With a handful of distinct rows, the repeats are all there is to go by.
+        head = rows.subset(index) if not rows.precomputed else rows
+        groups = head.groups[index] if rows.precomputed else head.groups
+        few = len(np.unique(groups)) <= min(4 * rows.n_features, 16)
+        if isinstance(rows.space, Euclidean) and rows.n_features <= MAX_COLUMNS:
+            points = dense(rows.space.coordinates(rows.X, index))
+            widths = np.zeros(1) if few else _lattice_steps(points)
+            if widths.any():
+                points = points + widths * rng.uniform(-0.5, 0.5, points.shape)
+                groups = np.arange(len(index))
+        else:
+            points = _embed(rows, index, rng)
+        _, first, merged = np.unique(groups, return_index=True, return_inverse=True)
+        weights = np.bincount(merged, rows.weights[index])
+        self.index, self.points = (
+            index[first],
+            points[first] - np.median(points, axis=0),
+        )
+        self.counts = weights / (min(weights.min(), 1) if few else _unit(weights))
+        self.rows, every = Rows(self.points), np.arange(len(first))
+        self.points = self.rows.X
+        distances, neighbors = nearest(self.rows, every, every, N_NEIGHBORS + 1)
+        own = int(len(first) > 1)
+        self.distances, self.neighbors = distances[:, own:], neighbors[:, own:]
+
+    def radius(self, rank: int) -> Array:
+        """Return each point's distance to its `rank`-th neighbour, or to its last."""
+        return self.distances[:, min(rank, self.distances.shape[1]) - 1]
+
+
+def _unit(weights: Array) -> float:
+    """Return the weight of one independent observation (Kish's effective size).
+
+    Copying every row adds no evidence, but a few very heavy rows do count as many.
+    """
+    usual = np.minimum(weights, np.quantile(weights, 0.99, method="lower"))
+    return usual @ usual / usual.sum()
+
+
+def _lattice_steps(points: Array) -> Array:
+    """Return the step of each column of counts, codes or rounded values, else 0.
+
+    Spreading values over their step closes the gaps that only recording made. A step
+    that dwarfs the spread of the other columns is a real gap, and mostly stays.
+    """
+    steps = np.zeros(points.shape[1])
+    for j, gaps in enumerate(np.diff(np.sort(points, axis=0), axis=0).T):
+        steps_up = gaps[gaps > 1e-9 * gaps.max(initial=0)]
+        repeats = 0 < len(steps_up) < len(gaps)
+        if (
+            repeats
+            and np.quantile(steps_up, 0.5, method="lower") < 1.01 * steps_up.min()
+        ):
+            steps[j] = steps_up.min()
+    spreads = points.std(axis=0)[np.ptp(points, axis=0) > 0]
+    if not len(spreads):
+        return steps
+    return np.minimum(steps, 4 * np.quantile(spreads, 0.5, method="lower"))
+
+
+def _embed(rows: Rows, index: Array, rng: np.random.Generator) -> Array:
+    """Return coordinates that reproduce the distances (landmark classical scaling)."""
+    chosen = np.sort(rng.permutation(len(index))[:N_LANDMARKS])
+    panel = Panel(rows.space, index[chosen])
+    squares = np.vstack(
+        map_tasks(lambda s: panel.distances(index[s]), panel.bands(len(index)))
+    )
+    if not getattr(rows.space, "squared", False):
+        squares *= squares
+    squares -= squares[chosen].mean(axis=0)
+    squares -= squares.mean(axis=1, keepdims=True)
+    top = (max(len(chosen) - MAX_COLUMNS, 0), len(chosen) - 1)
+    values, vectors = eigh(-0.5 * squares[chosen], subset_by_index=top)
+    if values[-1] <= 0:
+        return np.zeros((len(index), 1))
+    real = values > 1e-12 * values[-1]
+    return -0.5 * squares @ (vectors[:, real] / np.sqrt(values[real]))

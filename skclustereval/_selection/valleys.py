@@ -1,0 +1,260 @@
+"""Does the density really dip between neighbouring clusters?
+
+Evidence is a difference of two counts, in standard errors, beyond what a single
+cluster shows by chance. It is positive for a valley and negative against one.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from .._neighbors import nearest
+from .._spaces import squared_norms
+from .._typing import Array
+from .terrain import Terrain
+
+# Smaller clusters are outliers: too few rows to show a valley, or to bridge one.
+MIN_COUNT = 5
+# A boundary's evidence is clipped to this range. At its lower end it is refuted.
+REFUTED, CERTAIN = -0.5, 1.0
+# The evidence spent on showing that there are clusters at all.
+FIRST_SPLIT = 0.5
+# What is left of a clustering's support for each cluster of outliers.
+OUTLIER_DISCOUNT = 0.96
+
+# Along the axis: the valley is below this share of the lower peak, by this many
+# standard errors, in windows that reach this share of the way between the peaks.
+DEPTH, AXIS_CHANCE, WINDOW = 0.9, 1.5, 0.17
+# A cluster is hollow if its centre is this much further from rows than its rows are.
+HOLLOW = 1.25
+# A cluster is background to another if its rows are this much further apart.
+SPARSER = 2
+# The neighbour whose distance says how far apart rows are.
+SPACING_RANK = 8
+# Along the shore: the rows that can line a chance gap, by the neighbour that sets
+# the scale of density.
+SHORE_CHANCE = {1: 18, 4: 30, 12: 45}
+
+
+class Boundaries(NamedTuple):
+    """What separates the clusters of one labelling."""
+
+    # For each cluster but the densest, the evidence that it stands on its own,
+    evidence: Array
+    # and its size as a share of the largest cluster's.
+    shares: Array
+    # The clusters too small to test.
+    n_outliers: int
+
+    @property
+    def n_tested(self) -> int:
+        """The clusters large enough to test."""
+        return len(self.evidence) + 1
+
+    @property
+    def n_distinct(self) -> int:
+        """Those of them that are not plainly part of another."""
+        return 1 + int(np.count_nonzero(self.evidence > REFUTED))
+
+    def support(self, noise_fraction: float) -> float:
+        """Return about one point for each cluster that is shown to be real."""
+        points = np.where(self.evidence < 0, np.sqrt(self.shares), 1) * self.evidence
+        total = 1 + points.sum() - (FIRST_SPLIT if len(points) else 0)
+        kept = OUTLIER_DISCOUNT**self.n_outliers * np.sqrt(1 - noise_fraction)
+        return total - abs(total) * (1 - kept)
+
+
+def _standard_errors(more: Array | float, fewer: Array | float) -> Array:
+    # The square root of a Poisson count has variance 1/4.
+    return np.sqrt(2) * (np.sqrt(more) - np.sqrt(fewer))
+
+
+def find_boundaries(terrain: Terrain, codes: Array) -> Boundaries:
+    """Test the clusters `codes` of the terrain's points; -1 marks noise."""
+    sizes = np.bincount(codes[codes >= 0], terrain.counts[codes >= 0])
+    large = sizes >= MIN_COUNT
+    n_outliers = np.count_nonzero(sizes[~large])
+    if large.sum() < 2:
+        return Boundaries(np.empty(0), np.empty(0), n_outliers)
+    landscape = _Landscape(terrain, codes, large)
+    graph: list[dict[int, float]] = [{} for _ in range(landscape.k)]
+    for a, b in landscape.neighboring_pairs():
+        graph[a][b] = graph[b][a] = landscape.evidence(a, b)
+    others = np.argsort(landscape.spacings, kind="stable")[1:]
+    evidence = [_prominence(graph, landscape.spacings, c) for c in others]
+    shares = landscape.sizes[others] / landscape.sizes.max()
+    return Boundaries(np.array(evidence), shares, n_outliers)
+
+
+def _prominence(graph: list[dict[int, float]], spacings: Array, start: int) -> float:
+    """Return the strongest boundary on the easiest way to a denser cluster.
+
+    The way may not lead through far sparser clusters, which are valleys themselves.
+    """
+    queue, seen = [(REFUTED, start)], set()
+    while queue:
+        evidence, c = heapq.heappop(queue)
+        if (spacings[c], c) < (spacings[start], start):
+            return evidence
+        if c not in seen and spacings[c] <= SPARSER * spacings[start]:
+            seen.add(c)
+            for other, crossing in graph[c].items():
+                heapq.heappush(queue, (max(evidence, crossing), other))
+    return CERTAIN
+
+
+class _Landscape:
+    def __init__(self, terrain: Terrain, codes: Array, large: Array) -> None:
+        self.terrain, self.k = terrain, int(large.sum())
+        # Calling rows noise must not dig a valley, so they count with the nearest
+        # cluster. They have no say in where that cluster is.
+        self.say = np.where(codes >= 0, terrain.counts, 0)
+        strays, kept = np.flatnonzero(codes < 0), np.flatnonzero(codes >= 0)
+        if len(strays):
+            codes = codes.copy()
+            codes[strays] = codes[kept[nearest(terrain.rows, kept, strays, 1)[1][:, 0]]]
+        codes = np.where(large, np.cumsum(large) - 1, -1)[codes]
+        self.members = [np.flatnonzero(codes == c) for c in range(self.k)]
+        self.sizes = np.array([self.say[m].sum() for m in self.members])
+        self.spacings = np.array(
+            [
+                _median(terrain.radius(SPACING_RANK)[m], self.say[m])
+                for m in self.members
+            ]
+        )
+        sums = [self.say[m] @ terrain.points[m] for m in self.members]
+        self.centers = np.array(sums) / self.sizes[:, None]
+        self.offsets = [
+            terrain.points[m] - center
+            for m, center in zip(self.members, self.centers, strict=True)
+        ]
+        self.solid = np.array([self._is_solid(c) for c in range(self.k)])
+
+        # The edges of the neighbour graph that cross from one cluster to another.
+        theirs = codes[terrain.neighbors]
+        i, rank = np.nonzero(
+            (theirs != codes[:, None]) & (theirs >= 0) & (codes >= 0)[:, None]
+        )
+        self.ends = np.array([i, terrain.neighbors[i, rank]])
+        self.lengths = terrain.distances[i, rank]
+        a, b = codes[i], theirs[i, rank]
+        self.pair_of_edge = np.minimum(a, b) * self.k + np.maximum(a, b)
+        self.passes = {rank: self._lowest_passes(rank) for rank in SHORE_CHANCE}
+
+    def _is_solid(self, c: int) -> bool:
+        rank = min(SPACING_RANK, len(self.members[c]) - 1)
+        if not rank:
+            return True
+        to_center = np.partition(squared_norms(self.offsets[c]), rank - 1)[rank - 1]
+        usual = _median(
+            self.terrain.radius(rank)[self.members[c]], self.say[self.members[c]]
+        )
+        return to_center < (HOLLOW * usual) ** 2
+
+    def _lowest_passes(self, rank: int) -> Array:
+        """Return, for each pair, the least reachability distance across."""
+        reach = np.maximum(
+            self.lengths, self.terrain.radius(rank)[self.ends].max(axis=0)
+        )
+        passes = np.full(self.k**2, np.inf)
+        np.minimum.at(passes, self.pair_of_edge, reach)
+        return passes.reshape(self.k, self.k)
+
+    def neighboring_pairs(self) -> list[tuple[int, int]]:
+        """Pair each cluster with the four to which most edges join it."""
+        edges = np.bincount(self.pair_of_edge, minlength=self.k**2).reshape(self.k, -1)
+        edges = (edges + edges.T) / np.sqrt(self.sizes)
+        best = np.argsort(-edges, kind="stable")[:, :4]
+        return sorted(
+            {
+                (min(a, b), max(a, b))
+                for a in range(self.k)
+                for b in best[a]
+                if edges[a, b]
+            }
+        )
+
+    def evidence(self, a: int, b: int) -> float:
+        """Return the better of the two views of a boundary."""
+        evidence = REFUTED
+        if self.solid[a] and self.solid[b]:
+            evidence = max(evidence, self._along_axis(a, b))
+        for rank, chance in SHORE_CHANCE.items():
+            if evidence < CERTAIN:
+                evidence = max(
+                    evidence, self._along_shore(a, b, rank, chance, evidence)
+                )
+        return min(evidence, CERTAIN)
+
+    def _project(self, own: int, other: int) -> tuple[Array, Array]:
+        """Return the signed distances of `own`'s rows from the midway plane, and the rows."""
+        offsets, say = self.offsets[own], self.say[self.members[own]]
+        axis = self.centers[other] - self.centers[own]
+        along, squares, length = offsets @ axis, squared_norms(offsets), axis @ axis
+
+        # In many dimensions an axis leans towards the rows it was fitted on, which
+        # invents a gap. So each row is placed on the axis that the others give.
+        pull = say / np.maximum(self.sizes[own] - say, 1)
+        lengths = np.sqrt(
+            np.maximum(length + 2 * pull * along + pull**2 * squares, 1e-300)
+        )
+        places = (1 + pull) * (along + pull * squares) / lengths - lengths / 2
+
+        # Cells narrow towards a shared face even in uniform data. Keep the rows in
+        # line with that face: those which, slid to the plane, no third centre claims.
+        thirds = self.solid.copy()
+        thirds[[own, other]] = False
+        rivals = self.centers[thirds] - self.centers[own]
+        slid = offsets @ rivals.T + np.outer(0.5 - along / length, rivals @ axis)
+        facing = (2 * slid <= squared_norms(rivals)).all(axis=1)
+        facing |= (
+            say @ facing <= 0.2 * self.sizes[own]
+        )  # hardly a face: the pair is judged whole
+        return places[facing], self.members[own][facing]
+
+    def _along_axis(self, a: int, b: int) -> float:
+        """Count rows in windows along the line between the two centres."""
+        if not squared_norms(self.centers[[a]] - self.centers[b])[0] > 0:
+            return REFUTED
+        (left, in_a), (right, in_b) = self._project(a, b), self._project(b, a)
+        start, stop = _median(left, self.say[in_a]), -_median(right, self.say[in_b])
+        if stop <= start:
+            return REFUTED
+        places = (np.concatenate([left, -right]) - start) / (stop - start)
+        windows = np.clip(1.5 - np.abs(places[:, None] - _STATIONS) / WINDOW, 0, 1)
+        heights = self.terrain.counts[np.concatenate([in_a, in_b])] @ windows
+        return float(
+            _standard_errors(DEPTH * heights[:2].min(), heights[2:].min()) - AXIS_CHANCE
+        )
+
+    def _along_shore(
+        self, a: int, b: int, rank: int, chance: int, to_beat: float
+    ) -> float:
+        """Count the rows that line the gap and are much denser than its best crossing."""
+        terrain, width = self.terrain, self.passes[rank][a, b]
+        dense = [
+            m[terrain.radius(rank)[m] < width / 2]
+            for m in (self.members[a], self.members[b])
+        ]
+        most = min(terrain.counts[rows].sum() for rows in dense)
+        if _standard_errors(most, chance) <= to_beat:
+            return to_beat
+        lining = min(
+            terrain.counts[rows]
+            @ (nearest(terrain.rows, opposite, rows, 1)[0][:, 0] < 2 * width)
+            for rows, opposite in zip(
+                dense, (self.members[b], self.members[a]), strict=True
+            )
+        )
+        return float(_standard_errors(lining, chance))
+
+
+# The two peaks, then the places where the valley may lie.
+_STATIONS = np.r_[0, 1, np.linspace(0.2, 0.8, 13)]
+
+
+def _median(values: Array, counts: Array) -> float:
+    order = np.argsort(values)
+    reached = np.cumsum(counts[order])
+    return values[order[reached.searchsorted(reached[-1] / 2)]]
