@@ -5,7 +5,6 @@ pairwise indices need, without ever holding more than a few tiles.
 """
 
 from collections.abc import Collection, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -90,8 +89,7 @@ class _Scan:
         self.order = order[np.any([part.codes < part.k for part in parts], 0)[order]]
         self.blocks = slices(len(self.order), self.space.tile_rows)
 
-        held = self.space.can_hold(len(self.order))
-        self.side = cache(self._side) if held else self._side
+        self.side = self.space.preparer(len(self.order), self._side)
 
         self.means = [MeanDistances(part) for part in parts if "means" in needs]
         self.squares = np.zeros(len(parts))
@@ -116,6 +114,7 @@ class _Scan:
         per_block = self.firsts[-1] * self.space.tile_rows if self.means else 1
         for band in slices(len(self.blocks), BUDGET // per_block):
             self._run_band(band)
+        del self.side  # the cache refers back to this scan, and would outlive it
         for i, part in enumerate(self.parts):
             found = {
                 "means": self.means[i] if self.means else None,

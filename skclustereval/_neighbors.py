@@ -1,12 +1,10 @@
 """Distances from a few rows to many, and exact nearest neighbours."""
 
-from functools import cache
-
 import numpy as np
 from scipy.spatial import KDTree
 
 from ._rows import Rows
-from ._spaces import Block, Space, dense
+from ._spaces import Space, dense
 from ._threads import map_tasks, slices
 from ._typing import Array, Matrix
 
@@ -18,12 +16,9 @@ class Panel:
 
     def __init__(self, space: Space, among: Array) -> None:
         self.space, self.among = space, among
-        held = space.can_hold(len(among))
-        self.parts = slices(len(among), len(among) if held else space.tile_rows)
-        self.block = cache(self._block) if held else self._block
-
-    def _block(self, i: int) -> Block:
-        return self.space.take(self.among[self.parts[i]])
+        step = len(among) if space.can_hold(len(among)) else space.tile_rows
+        self.parts = parts = slices(len(among), step)
+        self.block = space.preparer(len(among), lambda i: space.take(among[parts[i]]))
 
     def bands(self, n_queries: int) -> list[slice]:
         """Cut queries into bands whose distances take little memory."""

@@ -241,7 +241,7 @@ class Partition(Labelling):
         """Yield bands of the distances between means, with NaN on the diagonal."""
         space = self.rows.euclidean
         every = space.points(self.means)
-        spread = np.sqrt(self.inertias / self.sizes)
+        spread = self.radii
         bands = slices(self.k, 2**20 // self.k)
         for band in bands:
             some = every if len(bands) == 1 else space.take(band, self.means)

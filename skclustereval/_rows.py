@@ -83,7 +83,7 @@ class Rows:
     def blocks(self, width: int = 0, at_least: int = 1) -> list[slice]:
         """Cut the rows into cache-sized blocks, given `width` more values a row."""
         stored = self.X.nnz // self.n_rows + 1 if self.sparse else self.n_features
-        return slices(self.n_rows, max(2**18 // (stored + width), at_least))
+        return slices(self.n_rows, max(2**19 // (stored + width), at_least))
 
     @property
     def unit(self) -> float:

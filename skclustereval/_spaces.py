@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from sklearn.metrics.pairwise import haversine_distances, manhattan_distances
 from ._threads import slices
 from ._typing import Array, Matrix, Metric, Params, Selection
 
-TILE = 384
+TILE = 512
 # The most float64 values that a pass keeps in one table: 64 MB.
 BUDGET = 2**23
 
@@ -127,6 +128,12 @@ class Space:
     def can_hold(self, n_rows: int) -> bool:
         """Tell whether this many prepared rows may be kept, not prepared at each use."""
         return self.keeps_sparse or n_rows * self.X.shape[1] <= BUDGET
+
+    def preparer(
+        self, n_rows: int, prepare: Callable[[int], Any]
+    ) -> Callable[[int], Any]:
+        """Return `prepare`, remembering its blocks if that many rows may be kept."""
+        return cache(prepare) if self.can_hold(n_rows) else prepare
 
     def take(self, index: Selection, source: Matrix = None) -> Block:
         """Prepare rows of the data, or of `source`, for `between`."""

@@ -1,8 +1,9 @@
 """Spread blocks of NumPy work over threads, within the caller's thread limits."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
@@ -22,6 +23,25 @@ def controller() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+@contextmanager
+def single_blas_thread() -> Iterator[int]:
+    """Limit BLAS to one thread, and yield how many threads the caller allows instead.
+
+    That is the smallest limit on any native pool, which is how threadpoolctl, joblib's
+    workers and ``OMP_NUM_THREADS`` all state theirs.
+    """
+    if not _LIMITS.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        pools = controller().lib_controllers
+        allowed = min((pool.num_threads or 1 for pool in pools), default=1)
+        with controller().limit(limits=1, user_api="blas"):
+            yield allowed
+    finally:
+        _LIMITS.release()
+
+
 def slices(length: int, step: int, start: int = 0) -> list[slice]:
     """Cut ``range(start, length)`` into slices of at most `step`."""
     step = max(step, 1)
@@ -35,21 +55,14 @@ def run_tasks(
 ) -> None:
     """Call `func` on each task and hand the results to `collect`, in order.
 
-    The order makes sums independent of the number of threads. That number is the
-    smallest limit on any native pool, which is how threadpoolctl, joblib's workers
-    and ``OMP_NUM_THREADS`` all state theirs.
+    The order makes sums independent of the number of threads.
     """
-    if len(tasks) > 1 and _LIMITS.acquire(blocking=False):
-        try:
-            pools = controller().lib_controllers
-            n_threads = min((pool.num_threads or 1 for pool in pools), default=1)
-            with controller().limit(limits=1, user_api="blas"):
-                if n_threads > 1:
-                    return _run_threaded(func, tasks, collect, n_threads)
-                return _run_serial(func, tasks, collect)
-        finally:
-            _LIMITS.release()
-    return _run_serial(func, tasks, collect)
+    if len(tasks) <= 1:
+        return _run_serial(func, tasks, collect)
+    with single_blas_thread() as n_threads:
+        if n_threads > 1:
+            return _run_threaded(func, tasks, collect, n_threads)
+        return _run_serial(func, tasks, collect)
 
 
 def map_tasks(func: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:

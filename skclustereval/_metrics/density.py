@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from .._neighbors import Panel
 from .._partition import Partition, Undefined
-from .._threads import map_tasks
+from .._threads import map_tasks, slices
 from .._typing import Array, Data, Metric, Noise, Params
 from .engine import compute, make_partition, ratio, warn_undefined
 from .noise import scored_as
@@ -183,6 +183,11 @@ def _inner_tree(
     return members[inner], cores[inner], sparseness
 
 
+def _rule_out(values: Array, mask: Array) -> None:
+    """Make masked values huge, several times faster than assigning through a mask."""
+    np.maximum(values, mask * np.finfo(values.dtype).max, out=values)
+
+
 def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Array]:
     """Return the ends and lengths of the mutual reachability tree (Boruvka).
 
@@ -197,9 +202,9 @@ def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Arra
         tile = panel.distances(panel.among[rows])
         plain = np.multiply(tile, 1 / unit, out=np.empty(tile.shape, "f4"))
         reach = np.maximum(plain, rough_cores)
-        reach[trees[rows, None] == trees] = np.inf
+        _rule_out(reach, trees[rows, None] == trees)
         least = np.maximum(reach.min(axis=1), rough_cores[rows])
-        plain[reach > least[:, None]] = np.inf
+        _rule_out(plain, reach > least[:, None])
         best = np.arange(len(rows)), plain.argmin(axis=1)
         return np.array([rows, best[1], least, plain[best], tile[best]])
 
@@ -228,16 +233,25 @@ def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Arra
 
 def _separations(part: Partition, nodes: tuple[Array, ...], cores: Array) -> Array:
     """Return each cluster's least reachability distance to another one."""
-    panel = Panel(part.rows.space, np.hstack(nodes))
-    codes = part.codes[panel.among]
-    starts = codes.searchsorted(np.arange(part.k + 1))
+    space, index = part.rows.space, np.hstack(nodes)
+    codes, blocks = part.codes[index], slices(len(index), space.tile_rows)
+    side = space.preparer(len(index), lambda i: space.take(index[blocks[i]]))
 
-    def least(band: slice) -> Array:
-        tile = panel.distances(panel.among[band])
-        np.maximum(tile, cores, out=tile)
-        for c in np.unique(codes[band]):
-            tile[codes[band] == c, starts[c] : starts[c + 1]] = np.inf
-        return np.maximum(tile.min(axis=1), cores[band])
+    def least(i: int) -> Array:
+        """Measure one block against itself and all later ones, for both sides."""
+        a, rows, reach = side(i).fresh(), blocks[i], np.full(len(index), np.inf)
+        for j, columns in enumerate(blocks[i:], i):
+            if codes[rows.start] == codes[columns.stop - 1]:
+                continue
+            tile = space.between(a, side(j))
+            if codes[rows.stop - 1] >= codes[columns.start]:
+                _rule_out(tile, codes[rows, None] == codes[columns])
+            if tile.min() < max(cores[rows].max(), cores[columns].max()):
+                np.maximum(
+                    tile, np.maximum.outer(cores[rows], cores[columns]), out=tile
+                )
+            reach[rows] = np.minimum(reach[rows], tile.min(axis=1))
+            reach[columns] = np.minimum(reach[columns], tile.min(axis=0))
+        return np.minimum.reduceat(reach, codes.searchsorted(np.arange(part.k)))
 
-    reach = np.hstack(map_tasks(least, panel.bands(len(codes))))
-    return np.minimum.reduceat(reach, starts[:-1])
+    return np.min(map_tasks(least, range(len(blocks))), axis=0)

@@ -1,6 +1,5 @@
 """The default k-means search, in which neighbouring k seed one another."""
 
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_array
 
 from .._spaces import dense, float_rows
+from .._threads import single_blas_thread
 from .._typing import Array, Data, Estimator, Params
 from .._validation import check_weights
 
@@ -55,7 +55,8 @@ class KMeansPath:
         model = KMeans(k, n_init=1, random_state=self.template.random_state)
         # Starts are drawn from a sample, so very many clusters need an ordinary one.
         if 0 < k <= len(self.weights) // 2:
-            with config_context(skip_parameter_validation=True):
+            # Idle BLAS threads would spin while the many short runs need the cores.
+            with config_context(skip_parameter_validation=True), single_blas_thread():
                 model.set_params(init=self._centers(k) + self.origin)
         model.fit(self.X, **self.params)
         # The start suits only this data and this k, so clones get a general one.
@@ -73,16 +74,13 @@ class KMeansPath:
                 if size > 1
                 else self.ahead
             )
-            for attempt in count():
+            while True:
                 self.ahead = self._run(size + 1, self._split(best))
                 start = self._merge(self.ahead)
-                if size == 1 or attempt == size:
+                merged = best if start is None else self._run(size, start)
+                previous, best = best, min(best, merged, key=_inertia)
+                if best.inertia >= previous.inertia * (1 - 1e-3):
                     break
-                merged = self._run(size, start)
-                if merged.inertia >= best.inertia * (1 - 1e-3):
-                    best = min(best, merged, key=_inertia)
-                    break
-                best = merged
             self.solved[size] = best.centers
         return self.solved[k]
 
@@ -126,8 +124,11 @@ class KMeansPath:
         halves = [centers[c] + shift / before[cut], centers[c] - shift / after[cut]]
         return np.vstack([np.delete(centers, c, axis=0), halves])
 
-    def _merge(self, solution: _Solution) -> Array:
-        """Return the centres, with the two that cost least to join made one."""
+    def _merge(self, solution: _Solution) -> Array | None:
+        """Return the centres, with the two that cost least to join made one.
+
+        Return None if those are the last two, which the split has just made.
+        """
         _, centers, labels = solution
         sizes = np.maximum(np.bincount(labels, self.weights, len(centers)), 1e-300)
         costs = cdist(centers, centers, "sqeuclidean") / np.add.outer(
@@ -135,6 +136,8 @@ class KMeansPath:
         )
         np.fill_diagonal(costs, np.inf)
         pair = list(np.unravel_index(costs.argmin(), costs.shape))
+        if min(pair) == len(centers) - 2:
+            return None
         joined = np.average(centers[pair], axis=0, weights=sizes[pair])
         return np.vstack([np.delete(centers, pair, axis=0), joined])
 

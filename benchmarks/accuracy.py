@@ -1,0 +1,129 @@
+"""How often does each criterion choose the right number of clusters?
+
+    python benchmarks/accuracy.py [--data FOLDER] [--only-default] [--output FILE]
+
+The default criterion gets no range. The others are told one that holds the answer: 1 to
+12, 25 or 60. A generated case counts only if its clusterer, told the right k, recovers
+the labels (adjusted Rand index of at least 0.9).
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+
+import batteries
+import numpy as np
+from joblib import Parallel, delayed
+from report import environment, publish, table
+from sklearn import clone
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from skclustereval import Gap, KSelector, PredictionStrength, Stability
+
+ESTABLISHED = [
+    "silhouette",
+    "calinski_harabasz",
+    "davies_bouldin",
+    "projected_separation",
+    "dbcv",
+    "inertia",
+    "bic",
+    # Fewer resamples than the defaults, to keep the run under an hour.
+    Gap(5),
+    Stability(5),
+    PredictionStrength(3),
+]
+DEFAULT, OWN_SEARCH = "auto", "auto, no estimator"
+
+
+def agreement(case, labels):
+    truth = case.labellings[0]
+    return adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
+
+
+def judge(battery, case, only_default, must_recover):
+    """Return the number of clusters that each criterion finds, or None to skip."""
+    warnings.simplefilter("ignore")
+    told = (
+        clone(case.clusterer).set_params(n_clusters=case.answers[0]).fit_predict(case.X)
+    )
+    if must_recover and agreement(case, told) < 0.9:
+        return None
+    default = KSelector(case.clusterer, random_state=0).fit(case.X)
+    found = {DEFAULT: default.n_clusters_}
+    if isinstance(case.clusterer, KMeans):
+        found[OWN_SEARCH] = KSelector(random_state=0).fit(case.X).n_clusters_
+    if not only_default:
+        top = next(top for top in (12, 25, 60) if top > 1.1 * max(case.answers))
+        rivals = KSelector(
+            case.clusterer,
+            param_range=range(1, top + 1),
+            criterion=ESTABLISHED,
+            random_state=0,
+        )
+        found |= rivals.fit(case.X).choices_
+    better = agreement(case, default.labels_) > agreement(case, told)
+    return battery, case.name, case.answers, found, better
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", help="the public suite's folder, with its suite.tsv")
+    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument(
+        "--cases", type=int, default=200, help="how many mixtures to draw"
+    )
+    parser.add_argument("--only-default", action="store_true")
+    parser.add_argument("--output", help="write the tables to this file")
+    args = parser.parse_args()
+
+    seeds = range(args.first_seed, args.first_seed + args.cases)
+    cases = {
+        f"public {name}": batteries.public(args.data, name)
+        for name in (("compact", "shapes") if args.data else ())
+    }
+    generated = {
+        "mixtures": map(batteries.mixture, seeds),
+        "no clusters": map(batteries.structureless, seeds[: args.cases // 2]),
+        "shapes": map(batteries.shape, seeds[: args.cases // 4]),
+    }
+    cases |= generated | {"bundled": batteries.bundled()}
+    results = Parallel(n_jobs=-1, verbose=2)(
+        delayed(judge)(battery, case, args.only_default, battery in generated)
+        for battery, group in cases.items()
+        for case in group
+    )
+
+    right, misses = defaultdict(lambda: defaultdict(list)), defaultdict(list)
+    for battery, name, answers, found, better in filter(None, results):
+        for criterion, k in found.items():
+            right[criterion][battery].append(k in answers)
+        if found[DEFAULT] not in answers:
+            misses[battery].append(
+                (name, " or ".join(map(str, answers)), found[DEFAULT], better)
+            )
+    scores = [
+        [name, *(f"{sum(row[b])}/{len(row[b])}" if row[b] else "n/a" for b in cases)]
+        for name, row in right.items()
+    ]
+    failures = [
+        [battery, name, answer, k, "yes" if better else "no"]
+        for battery, group in misses.items()
+        for name, answer, k, better in group
+    ]
+    publish(
+        [
+            table(["Criterion", *cases], scores),
+            environment(),
+            "Every miss of the default criterion follows. *Closer* tells whether its choice\n"
+            "matches the labels better than the clusterer does when told the right k.\n",
+            table(["Battery", "Data", "Right", "Chosen", "Closer"], failures),
+        ],
+        args.output,
+    )
+
+
+if __name__ == "__main__":
+    np.seterr(all="ignore")
+    main()
