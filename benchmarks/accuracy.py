@@ -4,7 +4,8 @@
 
 The default criterion gets no range. The others are told one that holds the answer: 1 to
 12, 25 or 60. A generated case counts only if its clusterer, told the right k, recovers
-the labels (adjusted Rand index of at least 0.9).
+the labels (adjusted Rand index of at least 0.9). With many clusters that allows two of them to
+be merged, so the mixtures where none are merged are also counted on their own.
 """
 
 import argparse
@@ -34,12 +35,20 @@ ESTABLISHED = [
     Stability(5),
     PredictionStrength(3),
 ]
+WHOLE = "mixtures, none merged"
 DEFAULT, OWN_SEARCH = "auto", "auto, no estimator"
 
 
 def agreement(case, labels):
     truth = case.labellings[0]
     return adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
+
+
+def finds_each_cluster(case, labels):
+    """Tell whether no two true clusters have most of their rows in one found cluster."""
+    truth = case.labellings[0]
+    homes = [np.bincount(labels[truth == c]).argmax() for c in range(truth.max() + 1)]
+    return len(set(homes)) == len(homes)
 
 
 def judge(battery, case, only_default, must_recover):
@@ -64,7 +73,10 @@ def judge(battery, case, only_default, must_recover):
         )
         found |= rivals.fit(case.X).choices_
     better = agreement(case, default.labels_) > agreement(case, told)
-    return battery, case.name, case.answers, found, better
+    tables = [battery] + [WHOLE] * (
+        battery == "mixtures" and finds_each_cluster(case, told)
+    )
+    return tables, case.name, case.answers, found, better
 
 
 def main():
@@ -96,15 +108,18 @@ def main():
     )
 
     right, misses = defaultdict(lambda: defaultdict(list)), defaultdict(list)
-    for battery, name, answers, found, better in filter(None, results):
+    for (battery, *also), name, answers, found, better in filter(None, results):
         for criterion, k in found.items():
-            right[criterion][battery].append(k in answers)
+            for column in (battery, *also):
+                right[criterion][column].append(k in answers)
         if found[DEFAULT] not in answers:
             misses[battery].append(
                 (name, " or ".join(map(str, answers)), found[DEFAULT], better)
             )
+    columns = list(cases)
+    columns.insert(columns.index("mixtures") + 1, WHOLE)
     scores = [
-        [name, *(f"{sum(row[b])}/{len(row[b])}" if row[b] else "n/a" for b in cases)]
+        [name, *(f"{sum(row[b])}/{len(row[b])}" if row[b] else "n/a" for b in columns)]
         for name, row in right.items()
     ]
     failures = [
@@ -114,7 +129,7 @@ def main():
     ]
     publish(
         [
-            table(["Criterion", *cases], scores),
+            table(["Criterion", *columns], scores),
             environment(),
             "Every miss of the default criterion follows. *Closer* tells whether its choice\n"
             "matches the labels better than the clusterer does when told the right k.\n",

@@ -88,6 +88,13 @@ def test_a_far_outlier_does_not_hide_the_blobs(distance, estimator):
     assert adjusted_rand_score(y, selector.labels_[:-1]) == 1
 
 
+def test_many_far_outliers_do_not_hide_two_blobs():
+    rng = np.random.default_rng(0)
+    data, truth = make_blobs(600, n_features=5, centers=2, random_state=0)
+    selector = choose(np.vstack([data, rng.normal(scale=500, size=(12, 5))]))
+    assert adjusted_rand_score(truth, selector.labels_[:600]) == 1
+
+
 def test_widens_to_fifty_and_stops_soon_for_three():
     assert choose(grid_of_blobs(10, 5, 60)).n_clusters_ == 50
     assert choose(X).results_["param_value"].max() <= 10

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .criterion import Criterion, Table
 from .fitting import Candidate
 from .sweep import Sweep
 from .terrain import Terrain
-from .valleys import FIRST_SPLIT, MIN_COUNT, find_boundaries
+from .valleys import CERTAIN, FIRST_SPLIT, MIN_COUNT, find_boundaries
 
 
 class Valleys(Criterion):
@@ -22,7 +23,7 @@ class Valleys(Criterion):
     name = "valleys"
 
     def check(self, sweep: Sweep) -> None:
-        self._terrain, self._scouted = Terrain(sweep.rows()), -1
+        self._terrain = Terrain(sweep.rows())
 
     def measure(self, sweep: Sweep, candidates: Sequence[Candidate]) -> dict[str, Any]:
         found = []
@@ -63,30 +64,34 @@ class Valleys(Criterion):
         return {"score": scores}
 
     def horizon(self, sweep: Sweep, table: Table, best: int) -> int:
-        if self._scouted < 0:
-            self._scouted = self._scout()
-        seen = max(
-            table["param_value"][best], np.nanmax(table["n_distinct"]), self._scouted
-        )
+        distinct = np.nanmax(table["n_distinct"])
+        seen = max(table["param_value"][best], distinct)
+        # Follow the first scout that saw most, with room for the outliers that it met.
+        scouted, outliers = max(self._scouts, key=lambda scout: scout[0])
+        if scouted > distinct:
+            seen = max(seen, scouted + outliers)
         return int(1.2 * seen) + 6
 
-    def _scout(self) -> int:
-        """Return how many distinct clusters quick, fine k-means partitions show.
+    @cached_property
+    def _scouts(self) -> list[tuple[int, int]]:
+        """The distinct and the outlying clusters of quick, fine k-means partitions.
 
         Fifty clusters cut in five show no valleys, so the first candidates alone would
         end the search.
         """
-        terrain, most = self._terrain, 0
+        terrain, scouts = self._terrain, [(1, 0)]
         for k in (16, 32, 64, 128):
-            if k * 2 * MIN_COUNT > 2 * len(terrain.counts) or (k > 64 and most < 16):
+            if k * MIN_COUNT > len(terrain.counts) or (k > 64 and max(scouts)[0] < 16):
                 break
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 model = KMeans(k, max_iter=30, random_state=0)
                 codes = model.fit_predict(terrain.points, sample_weight=terrain.counts)
-            evidence = find_boundaries(terrain, codes).evidence
-            most = max(most, 1 + int(np.count_nonzero(evidence > 0)))
-        return most
+            found = find_boundaries(terrain, codes)
+            scouts.append(
+                (1 + int((found.evidence == CERTAIN).sum()), found.n_outliers)
+            )
+        return scouts
 
     def may_want_fewer(self, table: Table, best: int) -> bool:
         # One cluster scores 1 without being fitted.

@@ -60,9 +60,10 @@ class Boundaries(NamedTuple):
     def support(self, noise_fraction: float) -> float:
         """Return about one point for each cluster that is shown to be real."""
         points = np.where(self.evidence < 0, np.sqrt(self.shares), 1) * self.evidence
-        total = 1 + points.sum() - (FIRST_SPLIT if len(points) else 0)
+        gain = points.sum() - (FIRST_SPLIT if len(points) else 0)
         kept = OUTLIER_DISCOUNT**self.n_outliers * np.sqrt(1 - noise_fraction)
-        return total - abs(total) * (1 - kept)
+        # Outliers and noise shrink a gain but never cancel it; they also break ties.
+        return 1 + gain - (abs(gain) + 0.01) * (1 - kept)
 
 
 def _standard_errors(more: Array | float, fewer: Array | float) -> Array:
@@ -77,7 +78,8 @@ def find_boundaries(terrain: Terrain, codes: Array) -> Boundaries:
     n_outliers = np.count_nonzero(sizes[~large])
     if large.sum() < 2:
         return Boundaries(np.empty(0), np.empty(0), n_outliers)
-    landscape = _Landscape(terrain, codes, large)
+    renumbered = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)
+    landscape = _Landscape(terrain, renumbered[codes])
     graph: list[dict[int, float]] = [{} for _ in range(landscape.k)]
     for a, b in landscape.neighboring_pairs():
         graph[a][b] = graph[b][a] = landscape.evidence(a, b)
@@ -105,16 +107,15 @@ def _prominence(graph: list[dict[int, float]], spacings: Array, start: int) -> f
 
 
 class _Landscape:
-    def __init__(self, terrain: Terrain, codes: Array, large: Array) -> None:
-        self.terrain, self.k = terrain, int(large.sum())
-        # Calling rows noise must not dig a valley, so they count with the nearest
-        # cluster. They have no say in where that cluster is.
+    def __init__(self, terrain: Terrain, codes: Array) -> None:
+        self.terrain, self.k = terrain, codes.max() + 1
+        # Setting rows aside as noise or outliers must not dig a valley, so they count
+        # with the nearest cluster. They have no say in where that cluster is.
         self.say = np.where(codes >= 0, terrain.counts, 0)
         strays, kept = np.flatnonzero(codes < 0), np.flatnonzero(codes >= 0)
         if len(strays):
             codes = codes.copy()
             codes[strays] = codes[kept[nearest(terrain.rows, kept, strays, 1)[1][:, 0]]]
-        codes = np.where(large, np.cumsum(large) - 1, -1)[codes]
         self.members = [np.flatnonzero(codes == c) for c in range(self.k)]
         self.sizes = np.array([self.say[m].sum() for m in self.members])
         self.spacings = np.array(
@@ -133,9 +134,7 @@ class _Landscape:
 
         # The edges of the neighbour graph that cross from one cluster to another.
         theirs = codes[terrain.neighbors]
-        i, rank = np.nonzero(
-            (theirs != codes[:, None]) & (theirs >= 0) & (codes >= 0)[:, None]
-        )
+        i, rank = np.nonzero(theirs != codes[:, None])
         self.ends = np.array([i, terrain.neighbors[i, rank]])
         self.lengths = terrain.distances[i, rank]
         a, b = codes[i], theirs[i, rank]
