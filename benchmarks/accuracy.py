@@ -4,8 +4,8 @@
 
 The default criterion gets no range. The others are told one that holds the answer: 1 to
 12, 25 or 60. A generated case counts only if its clusterer, told the right k, recovers
-the labels (adjusted Rand index of at least 0.9). With many clusters that allows two of them to
-be merged, so the mixtures where none are merged are also counted on their own.
+the labels (adjusted Rand index of at least 0.9). With many clusters that allows two of
+them to be merged, so the mixtures where none are merged are also counted on their own.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def agreement(case, labels):
 
 
 def finds_each_cluster(case, labels):
-    """Tell whether no two true clusters have most of their rows in one found cluster."""
+    """Tell whether each true cluster is the main part of a different found one."""
     truth = case.labellings[0]
     homes = [np.bincount(labels[truth == c]).argmax() for c in range(truth.max() + 1)]
     return len(set(homes)) == len(homes)
@@ -131,8 +131,10 @@ def main():
         [
             table(["Criterion", *columns], scores),
             environment(),
-            "Every miss of the default criterion follows. *Closer* tells whether its choice\n"
-            "matches the labels better than the clusterer does when told the right k.\n",
+            "Every miss of the default criterion follows. *Closer* tells whether its "
+            "choice\n"
+            "matches the labels better than the clusterer does when told the right "
+            "k.\n",
             table(["Battery", "Data", "Right", "Chosen", "Closer"], failures),
         ],
         args.output,

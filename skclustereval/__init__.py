@@ -27,6 +27,19 @@ from ._metrics.silhouette import (
     simplified_silhouette_score,
 )
 from ._metrics.summary import cluster_summary, evaluate_clustering
+from ._plot.curve import SelectionCurveDisplay
+from ._plot.magnitude import (
+    CardinalityDisplay,
+    MagnitudeCardinalityDisplay,
+    MagnitudeDisplay,
+)
+from ._plot.profile import ClusterProfileDisplay
+from ._plot.report import ClusterReportDisplay
+from ._plot.scatter import ClusterScatterDisplay
+from ._plot.separation import SeparationDisplay
+from ._plot.silhouette import SilhouetteDisplay
+from ._plot.stability import StabilityDisplay
+from ._plot.tree import ClusterTreeDisplay
 from ._scorer import (
     calinski_harabasz_scorer,
     dbcv_scorer,
@@ -56,11 +69,22 @@ from ._split import NoSplit
 __version__ = _version("skclustereval")
 
 __all__ = [
+    "CardinalityDisplay",
+    "ClusterProfileDisplay",
+    "ClusterReportDisplay",
+    "ClusterScatterDisplay",
+    "ClusterTreeDisplay",
     "Gap",
     "KSelector",
+    "MagnitudeCardinalityDisplay",
+    "MagnitudeDisplay",
     "NoSplit",
     "PredictionStrength",
+    "SelectionCurveDisplay",
+    "SeparationDisplay",
+    "SilhouetteDisplay",
     "Stability",
+    "StabilityDisplay",
     "c_index_loss",
     "calinski_harabasz_score",
     "calinski_harabasz_scorer",

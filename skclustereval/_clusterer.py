@@ -16,7 +16,7 @@ from ._typing import Array, Data, Estimator, Metric, Params
 
 
 def unwrap(estimator: Estimator) -> tuple[list[Estimator], Estimator]:
-    """Return the transformers and the clusterer inside pipelines and fitted searches."""
+    """Return the transformers and the clusterer inside pipelines and searches."""
     if isinstance(estimator, FrozenEstimator):
         return unwrap(estimator.estimator)
     if isinstance(estimator, Pipeline):
@@ -31,7 +31,9 @@ def unwrap(estimator: Estimator) -> tuple[list[Estimator], Estimator]:
 def settings(estimator: Estimator) -> Params:
     """Return an estimator's parameters, or the attributes of a plain object."""
     return (
-        estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
+        estimator.get_params()
+        if hasattr(estimator, "get_params")
+        else dict(vars(estimator))
     )
 
 
@@ -40,7 +42,8 @@ def configured(estimator: Estimator, **params: Any) -> Estimator:
     estimator = clone(estimator, safe=False)
     if hasattr(estimator, "set_params"):
         return estimator.set_params(**params)
-    vars(estimator).update(params)
+    for name, value in params.items():
+        setattr(estimator, name, value)
     return estimator
 
 

@@ -56,14 +56,25 @@ estimator : estimator
 X : {array-like, sparse matrix} of shape (n_samples, n_features)
     The data, as the estimator takes it. A clusterer without ``predict`` needs the
     rows that it was fitted on.""",
-    "followed_metric": """\
-metric : str or callable, default=None
-    The distance; by default the clusterer's own.
-metric_params : dict, default=None
-    Settings of the distance.""",
+    "shown_noise": """\
+noise : {"penalize", "ignore", "cluster"}, default="penalize"
+    Show or mention noise rows, leave them out, or treat negative labels as ordinary
+    ones.""",
+    "magnitudes": """\
+labels : ndarray of shape (n_clusters,)
+    The clusters' labels.
+cardinality : ndarray of shape (n_clusters,)
+    Their numbers of rows.
+magnitude : ndarray of shape (n_clusters,)
+    Their total distances from rows to centre.
+noise_count : float, default=0
+    The number of noise rows.""",
     "ax": """\
 ax : matplotlib Axes, default=None
     Where to draw; a new figure by default.""",
+    "axes": """\
+ax : matplotlib Axes or array of them, default=None
+    One to divide, or one for each panel; a new figure by default.""",
     "plot_kwargs": """\
 **kwargs : dict
     Passed to :meth:`plot`.""",

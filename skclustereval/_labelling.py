@@ -33,18 +33,8 @@ class Labelling:
     ) -> None:
         check_option("noise", noise, ("penalize", "ignore", "cluster"))
         classes, codes, negative = encode_labels(labels)
-        self._assign(
-            classes, codes, negative, check_weights(sample_weight, len(codes)), noise
-        )
-
-    def _assign(
-        self,
-        classes: Array,
-        codes: Array,
-        negative: Array,
-        weights: Array,
-        noise: Noise,
-    ) -> None:
+        self.codes = codes
+        weights = self._row_weights(sample_weight)
         self.noise = noise
         negative = negative & (noise != "cluster")
         sizes = np.bincount(codes, weights, len(classes))
@@ -62,6 +52,17 @@ class Labelling:
             codes = np.where(weights > 0, codes, self.k)
             weights = np.where(codes < self.k, weights, 0.0)
         self.codes, self.weights = codes, weights
+
+    def _row_weights(self, sample_weight: Data) -> Array:
+        return check_weights(sample_weight, len(self.codes))
+
+    def check_length(self, n_rows: int) -> None:
+        """Raise unless there is one label for each of `n_rows`."""
+        if n_rows != len(self.codes):
+            raise ValueError(
+                f"X and labels have inconsistent numbers of rows: {n_rows} and "
+                f"{len(self.codes)}."
+            )
 
     @property
     def total(self) -> float:

@@ -14,7 +14,6 @@ from ._rows import Rows
 from ._spaces import CANCELLATION, Space, dense, positions, squared_norms
 from ._threads import run_tasks, slices
 from ._typing import Array, Data, Matrix, Noise, Seed, Selection
-from ._validation import check_option, encode_labels
 
 MAX_CENTER_VALUES = 250_000_000
 MAX_PAIRED_CLUSTERS = 5_000
@@ -30,18 +29,15 @@ class Partition(Labelling):
     def __init__(
         self, rows: Rows, labels: Data, noise: Noise = "penalize", centers: Data = None
     ) -> None:
-        check_option("noise", noise, ("penalize", "ignore", "cluster"))
-        classes, codes, negative = encode_labels(labels)
-        if len(codes) != rows.n_rows:
-            raise ValueError(
-                f"X and labels have inconsistent numbers of rows: {rows.n_rows} and "
-                f"{len(codes)}."
-            )
-        self._assign(classes, codes, negative, rows.weights, noise)
         self.rows = rows
+        super().__init__(labels, None, noise)
         self.given_centers = None if centers is None else self._check_centers(centers)
         # Work that one index leaves for the next.
         self.memo: dict[str, Any] = {}
+
+    def _row_weights(self, sample_weight: Data) -> Array:
+        self.check_length(self.rows.n_rows)
+        return self.rows.weights
 
     def _check_centers(self, centers: Data) -> Array:
         centers = dense(check_array(centers, accept_sparse=True, dtype=np.float64))

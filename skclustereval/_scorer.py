@@ -142,7 +142,8 @@ class ClusterScorer:
         """Say whether, or under which name, weights are routed to this scorer."""
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError(
-                "set_score_request needs sklearn.set_config(enable_metadata_routing=True)."
+                "set_score_request needs "
+                "sklearn.set_config(enable_metadata_routing=True)."
             )
         self._weight_request = sample_weight
         return self
@@ -210,7 +211,8 @@ def make_cluster_scorer(
     >>> X, _ = make_blobs(200, n_features=5, centers=4, random_state=0)
     >>> scorer = make_cluster_scorer("silhouette", metric="manhattan")
     >>> grid = {"n_clusters": range(2, 8)}
-    >>> search = GridSearchCV(KMeans(random_state=0), grid, scoring=scorer, cv=NoSplit())
+    >>> model = KMeans(random_state=0)
+    >>> search = GridSearchCV(model, grid, scoring=scorer, cv=NoSplit())
     >>> search.fit(X).best_params_
     {'n_clusters': 4}
     """

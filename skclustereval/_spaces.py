@@ -126,7 +126,7 @@ class Space:
         )
 
     def can_hold(self, n_rows: int) -> bool:
-        """Tell whether this many prepared rows may be kept, not prepared at each use."""
+        """Tell whether this many prepared rows may be kept for reuse."""
         return self.keeps_sparse or n_rows * self.X.shape[1] <= BUDGET
 
     def preparer(

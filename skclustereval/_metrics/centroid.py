@@ -63,7 +63,7 @@ def magnitudes(part: Partition) -> Array:
     def total(task: tuple[int, Array]) -> float:
         c, index = task
         distances = part.to_points(rows.space, centers[c : c + 1])(index)
-        return part.weights[index] @ distances[:, 0]
+        return float(part.weights[index] @ distances[:, 0])
 
     tasks = [
         (c, members[some])

@@ -11,7 +11,7 @@ from .._neighbors import Panel
 from .._partition import Partition, Undefined
 from .._threads import map_tasks, slices
 from .._typing import Array, Data, Metric, Noise, Params
-from .engine import compute, make_partition, ratio, warn_undefined
+from .engine import average_clusters, compute, make_partition, ratio, warn_undefined
 from .noise import scored_as
 from .registry import public_metric, register
 
@@ -116,7 +116,7 @@ def dbcv_clusters(
 
 @register(dbcv_score, noise=scored_as(0), cost="n² d", distances=True)
 def _dbcv(part: Partition, n_features: int | None) -> float:
-    return _validities(part, n_features) @ part.sizes / part.total
+    return average_clusters(_validities(part, n_features), part, "weighted")
 
 
 def _validities(part: Partition, n_features: int | None) -> Array:

@@ -151,4 +151,4 @@ def average_clusters(
     check_option("average", average, ("weighted", "macro", "min"))
     if average == "min":
         return values.min() if greater_is_better else values.max()
-    return values.mean() if average == "macro" else values @ part.sizes / part.total
+    return np.average(values, weights=None if average == "macro" else part.sizes)

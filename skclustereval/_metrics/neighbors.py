@@ -136,9 +136,9 @@ def hopkins_score(
     .. math:: \frac{\sum_i u_i^d}{\sum_i u_i^d + \sum_i w_i^d}
 
     where u is the distance from a uniformly drawn point to the nearest row, w that from
-    a drawn row to the nearest other one, and d the number of columns that vary. A single
-    normal cluster is not uniform and scores high too: to ask whether there are several
-    clusters, use :class:`KSelector`.
+    a drawn row to the nearest other one, and d the number of columns that vary. A
+    single normal cluster is not uniform and scores high too: to ask whether there are
+    several clusters, use :class:`KSelector`.
 
     Parameters
     ----------

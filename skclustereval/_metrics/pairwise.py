@@ -215,7 +215,7 @@ def _all_distances(part: Partition) -> tuple[Array, Array | None, float]:
 def _leading_sum(values: Array, weights: Array, count: float) -> float:
     """Return the weighted sum of the first `count` units of weight."""
     reached = np.cumsum(weights)
-    last = min(reached.searchsorted(count), len(values) - 1)
+    last = min(int(reached.searchsorted(count)), len(values) - 1)
     surplus = (reached[last] - count) * values[last]
     return values[: last + 1] @ weights[: last + 1] - surplus
 

@@ -170,7 +170,8 @@ def simplified_silhouette_score(
     References
     ----------
     L. Vendramin, R. J. G. B. Campello and E. R. Hruschka (2010). Relative clustering
-    validity criteria: a comparative overview. Statistical Analysis and Data Mining 3(4).
+    validity criteria: a comparative overview. Statistical Analysis and Data Mining
+    3(4).
 
     Examples
     --------

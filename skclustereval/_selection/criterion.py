@@ -52,7 +52,7 @@ class Criterion(BaseEstimator):
         return int(1.5 * table["param_value"][best]) + 2
 
     def may_want_fewer(self, table: Table, best: int) -> bool:
-        """Tell whether fewer clusters than the choice, had they been tried, could win."""
+        """Tell whether fewer clusters than the choice could win, if tried."""
         return table["param_value"][best] > self.first_count
 
     def runner_up(self, table: Table, best: int) -> int | None:

@@ -52,16 +52,16 @@ def find_parameter(estimator: Estimator, param_name: str) -> tuple[str, str]:
         if name in known:
             return prefix + name, name
     raise ValueError(
-        f"{type(estimator).__name__} has no parameter {wanted[0]!r}. Set param_name to one "
-        f"of {sorted(settings(estimator))}, with a param_range. To vary the steps before "
-        "the clusterer, use GridSearchCV."
+        f"{type(estimator).__name__} has no parameter {wanted[0]!r}. Set param_name to "
+        f"one of {sorted(settings(estimator))}, with a param_range. To vary the steps "
+        "before the clusterer, use GridSearchCV."
     )
 
 
 def fit_head(
     estimator: Estimator, X: Data, y: Data, params: Params
 ) -> tuple[Estimator, Data, Params]:
-    """Fit a Pipeline's transformers in place; return its clusterer, data and parameters."""
+    """Fit a Pipeline's transformers; return its clusterer, data and parameters."""
     if not isinstance(estimator, Pipeline):
         return estimator, X, params
     name, last = estimator.steps[-1]
@@ -110,7 +110,7 @@ class Candidate:
 
 
 class _OneTree:
-    """An agglomerative clusterer's `memory`, which keeps the one tree of one data set."""
+    """An agglomerative clusterer's `memory`, which keeps the tree of one data set."""
 
     tree: Any = None
 

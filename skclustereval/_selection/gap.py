@@ -66,8 +66,8 @@ class Gap(Criterion):
         check_coordinates(rows, "The gap statistic")
         if not sweep.fitter.counts_clusters:
             raise ValueError(
-                "The gap statistic compares equal numbers of clusters, so it cannot vary "
-                f"{sweep.fitter.param_name!r}. Use criterion='auto' or 'dbcv'."
+                "The gap statistic compares equal numbers of clusters, so it cannot "
+                f"vary {sweep.fitter.param_name!r}. Use criterion='auto' or 'dbcv'."
             )
         if rows.n_rows * rows.n_features > MAX_VALUES:
             raise ValueError(

@@ -106,7 +106,9 @@ class KMeansPath:
             axes = (
                 dense(pull @ X) - np.bincount(labels, pull.data, k)[:, None] * centers
             )
-            axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300)
+            axes = axes / np.maximum(
+                np.linalg.norm(axes, axis=1, keepdims=True), 1e-300
+            )
             along = project(axes)
 
         # The fall in inertia for a cut after each row, in order along its axis.

@@ -16,6 +16,7 @@ from .._clusterer import (
     fit_labels,
     is_pairwise,
     own_metric,
+    settings,
     weight_params,
 )
 from .._labelling import Labelling
@@ -24,7 +25,7 @@ from .._rows import Rows
 from .._typing import Array, Data, Estimator, Seed
 from .._validation import check_weights
 from .criterion import Criterion, Table
-from .fitting import Candidate, Fitter, fit_head, seeded
+from .fitting import COUNT_NAMES, Candidate, Fitter, fit_head, seeded
 from .rules import select_threshold
 from .sweep import Sweep, draw_seed
 
@@ -35,7 +36,7 @@ def overlaps(a: Array, b: Array, weights: Array, shape: tuple[int, int]) -> Arra
     return table.toarray()[:-1, :-1]  # the last codes are noise
 
 
-def _mean_and_error(samples: Array) -> tuple[Array, Array]:
+def mean_and_error(samples: Array) -> tuple[Array, Array]:
     """Reduce the first axis, over the resamples that have a value."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # no value at all gives NaN
@@ -52,12 +53,13 @@ def _bootstrap_jaccards(
     codes: Array,
     ks: Sequence[int],
     weights: Array,
+    n_draws: int | None,
     rng: np.random.Generator,
     **params: Any,
 ) -> list[Array]:
     """Return, for each value, how well each of its clusters recurs in one resample."""
     present = np.flatnonzero(weights)
-    index = np.unique(rng.choice(present, len(present)))
+    index = np.unique(rng.choice(present, min(n_draws or len(present), len(present))))
     result = []
     for fit, before, k in zip(
         fitter.fit_subset(X, params, index, values), codes, ks, strict=True
@@ -74,7 +76,10 @@ def _bootstrap_jaccards(
 
 
 def _jaccards(
-    sweep: Sweep, candidates: Sequence[Candidate], n_resamples: int
+    sweep: Sweep,
+    candidates: Sequence[Candidate],
+    n_resamples: int,
+    n_draws: int | None = None,
 ) -> list[Array]:
     """Return each candidate's Jaccard similarities, of shape (resamples, clusters)."""
     weights = check_weights(sweep.weights, sweep.n_rows)
@@ -85,7 +90,7 @@ def _jaccards(
         [labelling.k for labelling in labellings],
     )
     tasks = [
-        (sweep.fitter, sweep.X, values, codes, ks, weights, sweep.rng(i))
+        (sweep.fitter, sweep.X, values, codes, ks, weights, n_draws, sweep.rng(i))
         for i in range(n_resamples)
     ]
     results = sweep.run("resamples", _bootstrap_jaccards, tasks, **sweep.params)
@@ -99,8 +104,9 @@ def resampled_jaccards(
     sample_weight: Data,
     n_jobs: int | None,
     random_state: Seed,
-) -> tuple[Labelling, Array]:
-    """Return an estimator's clusters, and their Jaccard similarity in each resample."""
+    sample_size: int | None = None,
+) -> tuple[Labelling, Array, int]:
+    """Return the clusters, their Jaccard similarities, and the rows drawn for each."""
     check_scalar(n_resamples, "n_resamples", Integral, min_val=2)
     seed = draw_seed(random_state)
     try:
@@ -119,12 +125,16 @@ def resampled_jaccards(
         seed=seed,
         n_jobs=n_jobs,
     )
-    (jaccards,) = _jaccards(sweep, [Candidate(None, clusterer, labels, 0)], n_resamples)
+    told_k = any(settings(clusterer).get(name) for name in COUNT_NAMES)
+    n_drawn = min(sample_size, sweep.n_rows) if sample_size and told_k else sweep.n_rows
+    (jaccards,) = _jaccards(
+        sweep, [Candidate(None, clusterer, labels, 0)], n_resamples, n_drawn
+    )
     if jaccards.size and np.isnan(jaccards).all():
         raise ValueError(
             f"{type(clusterer).__name__} could not be fitted on any resample."
         )
-    return Labelling(labels, sample_weight), jaccards
+    return Labelling(labels, sample_weight), jaccards, n_drawn
 
 
 def cluster_stability(
@@ -179,10 +189,10 @@ def cluster_stability(
     >>> cluster_stability(KMeans(3), X, n_resamples=10, random_state=0)
     array([1., 1., 1.])
     """
-    _, jaccards = resampled_jaccards(
+    _, jaccards, _ = resampled_jaccards(
         estimator, X, n_resamples, sample_weight, n_jobs, random_state
     )
-    return _mean_and_error(jaccards)[0]
+    return mean_and_error(jaccards)[0]
 
 
 class _Resampled(Criterion):
@@ -198,7 +208,7 @@ class _Resampled(Criterion):
                 check_scalar(value, name, Integral, min_val=2)
 
     def _columns(self, samples: Any) -> dict[str, Any]:
-        mean, error = _mean_and_error(np.asarray(samples))
+        mean, error = mean_and_error(np.asarray(samples))
         return {self.name: mean, f"{self.name}_se": error}
 
     def choose(self, table: Table) -> int:
@@ -225,7 +235,7 @@ class Stability(_Resampled):
     >>> from sklearn.datasets import make_blobs
     >>> from skclustereval import KSelector, Stability
     >>> X, _ = make_blobs(150, n_features=4, centers=3, random_state=0)
-    >>> KSelector(criterion=Stability(n_resamples=10), random_state=0).fit(X).n_clusters_
+    >>> KSelector(criterion=Stability(10), random_state=0).fit(X).n_clusters_
     3
     """
 
@@ -244,16 +254,16 @@ class Stability(_Resampled):
                 sweep.causes.add("there are fewer than two clusters")
                 jaccards = np.full((self.n_resamples, 1), np.nan)
             weakest.append(
-                jaccards[:, np.nan_to_num(_mean_and_error(jaccards)[0], nan=2).argmin()]
+                jaccards[:, np.nan_to_num(mean_and_error(jaccards)[0], nan=2).argmin()]
             )
         return self._columns(np.transpose(weakest))
 
 
 class PredictionStrength(_Resampled):
-    """How well one half of the data predicts the other's clusters, for :class:`KSelector`.
+    """How well half the data predicts the rest's clusters, for :class:`KSelector`.
 
-    Both halves are clustered. For each cluster of one half, the strength is the share of
-    its pairs of rows that the other half's clustering also keeps together, and the
+    Both halves are clustered. For each cluster of one half, the strength is the share
+    of its pairs of rows that the other half's clustering also keeps together, and the
     weakest cluster counts. Rows are assigned by ``predict``, or else as their nearest
     row is. The default rule takes the most clusters that reach `threshold`. It adds the
     columns ``prediction_strength`` and ``prediction_strength_se``.

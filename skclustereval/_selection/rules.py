@@ -12,7 +12,7 @@ Results = Mapping[str, Any]
 
 
 def _curve(results: Results, key: str | None) -> tuple[Array, Array]:
-    """Return the positions of the valid candidates, simplest first, and their scores."""
+    """Return the valid candidates' positions, simplest first, and their scores."""
     key = key or ("score" if "score" in results else "mean_test_score")
     if key not in results:
         columns = [name for name in results if name.startswith("mean_test_")]
@@ -80,8 +80,8 @@ def select_elbow(results: Results, *, key: str | None = None) -> int:
 
     Without clusters, a loss falls as a power of k: a straight line on logarithmic axes.
     The elbow is the point furthest below the line between the curve's ends. Start a
-    search's grid at k = 1, since an end cannot be an elbow; :class:`KSelector` adds that
-    point itself. Scores that are not negated losses are taken on a linear axis.
+    search's grid at k = 1, since an end cannot be an elbow; :class:`KSelector` adds
+    that point itself. Scores that are not negated losses are taken on a linear axis.
 
     Parameters
     ----------
@@ -156,8 +156,8 @@ def select_one_se(results: Results, *, method: str = "max") -> int:
     check_option("method", method, ("max", "first_max", "next"))
     if "score_se" not in results:
         raise ValueError(
-            "select_one_se needs standard errors, which the criteria 'gap', 'stability' "
-            "and 'prediction_strength' give."
+            "select_one_se needs standard errors, which the criteria 'gap', "
+            "'stability' and 'prediction_strength' give."
         )
     order, scores = _curve(results, "score")
     floors = scores - np.nan_to_num(np.asarray(results["score_se"], dtype=float)[order])

@@ -68,8 +68,8 @@ def resolve_criteria(criterion: Any) -> list[Criterion]:
             return _from_scorer(make_cluster_scorer(criterion))
         return [ScorerCriterion(criterion, "scorer")]
     raise ValueError(
-        f"Unknown criterion {criterion!r}. Pass a scorer, an object such as Gap(), or one "
-        f"of {[*_NAMED, *get_metric_names()]}."
+        f"Unknown criterion {criterion!r}. Pass a scorer, an object such as Gap(), or "
+        f"one of {[*_NAMED, *get_metric_names()]}."
     )
 
 
@@ -125,8 +125,8 @@ class Search:
             }
         return record
 
-    def widen(self) -> int:
-        """Search ever more clusters until no criterion asks for more; return the limit."""
+    def widen(self) -> None:
+        """Search ever more clusters until no criterion asks for more."""
         limit = self.sweep.most_clusters(MAX_CLUSTERS)
         reached = (
             min(limit, *(criterion.first_count for criterion in self.criteria)) - 1
@@ -139,7 +139,6 @@ class Search:
             horizon = max(
                 c.horizon(self.sweep, table, best) for c, table, best in views
             )
-        return limit
 
     def table(self) -> Table:
         """Return all measurements, as arrays over the candidates."""
@@ -155,7 +154,7 @@ class Search:
         return table
 
     def views(self) -> list[tuple[Criterion, Table, int]]:
-        """Return each criterion that can choose, the table as it sees it, and its choice."""
+        """Return each criterion that can choose, its view of the table and its choice."""
         table, views = self.table(), []
         for criterion in self.criteria:
             if not np.isnan(table.get(criterion.name, np.nan)).all():
@@ -181,7 +180,7 @@ class Search:
         return [candidate.error for candidate in self.candidates if candidate.error]
 
     def decide(self) -> tuple[Table, int, dict[str, int], int | None]:
-        """Return the results, the choice, each criterion's choice, and the runner-up."""
+        """Return the results, the choice, each criterion's choice and a runner-up."""
         views = self.views()
         if errors := self.errors():
             failed = [

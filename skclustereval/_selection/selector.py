@@ -49,9 +49,10 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
     Parameters
     ----------
     estimator : estimator, default=None
-        Anything with ``fit_predict``, or with ``fit`` and ``labels_``, or a Pipeline that
-        ends in one; the Pipeline's other steps are fitted once. It is cloned and fitted
-        as configured. None is a k-means search in which neighbouring k seed one another.
+        Anything with ``fit_predict``, or with ``fit`` and ``labels_``, or a Pipeline
+        that ends in one; the Pipeline's other steps are fitted once. It is cloned and
+        fitted as configured. None is a k-means search in which neighbouring k seed one
+        another.
     param_name : str, default="auto"
         The clusterer's parameter to vary: by default ``n_clusters``, or else
         ``n_components`` or ``k``. Any other, such as ``"eps"``, needs a `param_range`.
@@ -99,7 +100,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
     choices_ : dict
         The parameter value that each criterion chose.
     runner_up_ : object
-        The parameter value of a close rival, under ``"auto"`` or a vote; otherwise None.
+        The parameter value of a close rival, under ``"auto"`` or a vote; otherwise
+        None.
     results_ : dict of ndarray
         One entry for each candidate, ready for ``pandas.DataFrame``: ``param_value``,
         ``n_clusters``, ``noise_fraction``, ``fit_time``, ``score`` (greater is better;
@@ -158,7 +160,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         y : array-like, default=None
             Used only by a Pipeline's transformers and by scorers that need it.
         **params : dict
-            Passed to the estimator's ``fit``. ``sample_weight`` reaches the criteria too.
+            Passed to the estimator's ``fit``. ``sample_weight`` reaches the criteria
+            too.
 
         Returns
         -------
@@ -213,7 +216,6 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         self.choices_ = {key: values[i] for key, i in choices.items()}
         self.runner_up_ = None if runner_up is None else values[runner_up]
         self.candidate_labels_ = [candidate.labels for candidate in search.candidates]
-        self._weights = None if weights is None else np.array(weights)
         self._apply_output(self.best_estimator_)
         self._warn_at_edge(search, name)
         progress.say(f"chose {name}={winner.value!r}: {self.n_clusters_} clusters")
@@ -246,7 +248,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
             self.param_range, str
         ):
             raise ValueError(
-                f"param_range must list values, such as range(2, 11); got {self.param_range!r}."
+                "param_range must list values, such as range(2, 11); got "
+                f"{self.param_range!r}."
             )
         values = [
             v.item() if isinstance(v, np.generic) else v for v in self.param_range
@@ -274,8 +277,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
             at_edge = best == values.max() or (fewer and best == values.min())
         if at_edge:
             warnings.warn(
-                f"The choice {name}={best} is at the edge of the range searched, so a better "
-                "value may lie beyond it. Widen param_range.",
+                f"The choice {name}={best} is at the edge of the range searched, so a "
+                "better value may lie beyond it. Widen param_range.",
                 stacklevel=4,
             )
 
@@ -332,7 +335,7 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
             estimator.set_output(transform=self._transform_output)
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Return the routing: weights to the criteria, and all it asks to the estimator."""
+        """Return the routing: weights to the criteria, requests to the estimator."""
         own, mapping = MetadataRequest(owner="KSelector"), MethodMapping()
         for method in ("fit", "fit_predict", "fit_transform"):
             mapping.add(caller=method, callee="fit")
@@ -363,7 +366,8 @@ def _accepted(clusterer: Estimator, params: Params) -> Params:
     ):
         return params
     warnings.warn(
-        f"{type(clusterer).__name__}.fit takes no sample_weight, so only the criterion is weighted.",
+        f"{type(clusterer).__name__}.fit takes no sample_weight, so only the criterion "
+        "is weighted.",
         stacklevel=4,
     )
     return _accepted(clusterer, {**params, "sample_weight": None})

@@ -1,6 +1,7 @@
-"""One estimator and one data set: the fits and the validated data that criteria share."""
+"""One estimator and one data set: the fits and the data that criteria share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,8 @@ from .._rows import Rows
 from .._typing import Array, Data, Estimator, Noise, Params, Seed
 from .fitting import Candidate, Fitter
 from .progress import Progress
+
+MAX_RETRIES = 3
 
 
 def draw_seed(random_state: Seed) -> int | None:
@@ -60,7 +63,7 @@ class Sweep:
         self._partitions: dict[tuple, Partition] = {}
 
     def rng(self, task: int) -> np.random.Generator:
-        """Return the generator of one resample, the same for every batch and `n_jobs`."""
+        """Return the generator of one resample, whatever the batch and `n_jobs`."""
         return np.random.default_rng([int(self.seed), task])
 
     def run(
@@ -71,9 +74,26 @@ class Sweep:
         Large arrays must be arguments in their own right: only then does joblib map
         them into worker processes, or send them to a cluster, once for all tasks.
         """
-        parallel = Parallel(n_jobs=self.n_jobs, return_as="generator")
-        results = parallel(delayed(func)(*task, **shared) for task in tasks)
-        return self.progress.track(name, results, len(tasks))
+        return self.progress.track(name, self._results(func, tasks, shared), len(tasks))
+
+    def _results(
+        self, func: Callable, tasks: Sequence[tuple], shared: Params
+    ) -> Iterator:
+        # A cluster reruns the tasks of a worker that dies, but cancels those whose data
+        # only that worker held. Submitting the rest again sends the data again.
+        done = 0
+        for retries_left in reversed(range(MAX_RETRIES + 1)):
+            parallel = Parallel(n_jobs=self.n_jobs, return_as="generator")
+            try:
+                for result in parallel(
+                    delayed(func)(*t, **shared) for t in tasks[done:]
+                ):
+                    done += 1
+                    yield result
+                return
+            except CancelledError:
+                if not retries_left:
+                    raise
 
     @cached_property
     def _path(self) -> Callable[[Any], Candidate]:
@@ -90,7 +110,7 @@ class Sweep:
         return list(self.run("candidates", _fit_one, tasks, **self.params))
 
     def rows(self, options: Params | None = None) -> Rows:
-        """Return the validated data, under the clusterer's metric or that in `options`."""
+        """Return the validated data, under the given metric or the clusterer's."""
         if options and options.get("metric"):
             metric, params = options["metric"], options.get("metric_params")
         else:

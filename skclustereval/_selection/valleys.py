@@ -75,7 +75,7 @@ def find_boundaries(terrain: Terrain, codes: Array) -> Boundaries:
     """Test the clusters `codes` of the terrain's points; -1 marks noise."""
     sizes = np.bincount(codes[codes >= 0], terrain.counts[codes >= 0])
     large = sizes >= MIN_COUNT
-    n_outliers = np.count_nonzero(sizes[~large])
+    n_outliers = int(np.count_nonzero(sizes[~large]))
     if large.sum() < 2:
         return Boundaries(np.empty(0), np.empty(0), n_outliers)
     renumbered = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)
@@ -187,7 +187,7 @@ class _Landscape:
         return min(evidence, CERTAIN)
 
     def _project(self, own: int, other: int) -> tuple[Array, Array]:
-        """Return the signed distances of `own`'s rows from the midway plane, and the rows."""
+        """Return signed distances from the midway plane, and the rows that have them."""
         offsets, say = self.offsets[own], self.say[self.members[own]]
         axis = self.centers[other] - self.centers[own]
         along, squares, length = offsets @ axis, squared_norms(offsets), axis @ axis
@@ -230,7 +230,7 @@ class _Landscape:
     def _along_shore(
         self, a: int, b: int, rank: int, chance: int, to_beat: float
     ) -> float:
-        """Count the rows that line the gap and are much denser than its best crossing."""
+        """Count the rows that line the gap and are far denser than any crossing."""
         terrain, width = self.terrain, self.passes[rank][a, b]
         dense = [
             m[terrain.radius(rank)[m] < width / 2]

@@ -1,0 +1,364 @@
+"""Cardinality and magnitude: how many rows, and how far from their centre."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._clusterer import Clustering
+from .._docs import documented
+from .._labelling import Labelling
+from .._metrics.centroid import magnitudes
+from .._metrics.engine import check_coordinates, make_partition
+from .._metrics.summary import find_anomalies
+from .._typing import Array, Data, Metric, Noise, Params
+from .base import ClusterDisplay, width_for
+from .style import (
+    INK,
+    NOISE_COLOR,
+    cluster_colors,
+    label_ticks,
+    literal,
+    noise_remark,
+    note,
+    shorten,
+    with_defaults,
+)
+
+_MAGNITUDE = "Magnitude (total distance to centre)"
+
+
+def draw_bars(ax: Any, labels: Array, heights: Array, bar_kwargs: Params | None) -> Any:
+    """Draw one bar for each cluster, in its colour and above its label."""
+    style = with_defaults(bar_kwargs, "patch", color=cluster_colors(labels) or None)
+    label_ticks(ax.xaxis, list(labels))
+    ax.set_xlabel("Cluster")
+    return ax.bar(np.arange(len(labels)), heights, **style)
+
+
+@documented
+class CardinalityDisplay(ClusterDisplay):
+    """A bar for the number of rows in each cluster, and a grey one for noise.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (n_clusters,)
+        The clusters' labels.
+    cardinality : ndarray of shape (n_clusters,)
+        Their numbers of rows.
+    noise_count : float, default=0
+        The number of noise rows.
+
+    Attributes
+    ----------
+    bar_ : matplotlib BarContainer
+        The clusters' bars.
+    noise_bar_ : matplotlib BarContainer or None
+        The bar for noise.
+    %(drawn)s
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import CardinalityDisplay
+    >>> X = load_iris().data
+    >>> model = KMeans(3, random_state=0).fit(X)
+    >>> display = CardinalityDisplay.from_estimator(model, X)
+    >>> print(display.cardinality.sum())
+    150.0
+    """
+
+    def __init__(
+        self, *, labels: Array, cardinality: Array, noise_count: float = 0
+    ) -> None:
+        self.labels = labels
+        self.cardinality = cardinality
+        self.noise_count = noise_count
+
+    @documented
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        bar_kwargs: Params | None = None,
+        noise_bar_kwargs: Params | None = None,
+    ) -> Self:
+        """Draw the stored numbers.
+
+        Parameters
+        ----------
+        %(ax)s
+        bar_kwargs : dict, default=None
+            Passed to ``Axes.bar`` for the clusters.
+        noise_bar_kwargs : dict, default=None
+            Passed to ``Axes.bar`` for the noise.
+
+        %(display)s
+        """
+        ax = self._axes(ax, width_for(len(self.labels)))
+        self.bar_ = draw_bars(ax, self.labels, self.cardinality, bar_kwargs)
+        self.noise_bar_ = None
+        if self.noise_count:
+            style = with_defaults(noise_bar_kwargs, "patch", color=NOISE_COLOR)
+            self.noise_bar_ = ax.bar(len(self.labels), self.noise_count, **style)
+            label_ticks(ax.xaxis, [*self.labels, "noise"])
+        ax.set_ylabel("Cardinality (rows)")
+        return self
+
+    @classmethod
+    @documented
+    def from_predictions(
+        cls,
+        labels: Data,
+        *,
+        sample_weight: Data = None,
+        noise: Noise = "penalize",
+        ax: Any = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Draw the sizes of the clusters in `labels`.
+
+        Parameters
+        ----------
+        %(labels)s
+        %(weights)s
+        %(shown_noise)s
+        %(ax)s
+        %(plot_kwargs)s
+
+        %(display)s
+        """
+        found = Labelling(labels, sample_weight, noise)
+        return cls(
+            labels=found.classes,
+            cardinality=found.sizes,
+            noise_count=found.noise_weight * found.penalized,
+        ).plot(ax, **kwargs)
+
+    @classmethod
+    def _from_clustering(
+        cls, clustering: Clustering, labels: Array, **kwargs: Any
+    ) -> Self:
+        return cls.from_predictions(labels, **kwargs)
+
+
+class _MagnitudeDisplay(ClusterDisplay):
+    """A display of `magnitudes`."""
+
+    plot: Any
+
+    def __init__(
+        self,
+        *,
+        labels: Array,
+        cardinality: Array,
+        magnitude: Array,
+        noise_count: float = 0,
+    ) -> None:
+        self.labels = labels
+        self.cardinality = cardinality
+        self.magnitude = magnitude
+        self.noise_count = noise_count
+
+    @classmethod
+    @documented
+    def from_predictions(
+        cls,
+        X: Data,
+        labels: Data,
+        *,
+        centers: Data = None,
+        metric: Metric = "euclidean",
+        metric_params: Params | None = None,
+        sample_weight: Data = None,
+        noise: Noise = "penalize",
+        ax: Any = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Draw the magnitudes of the clusters in `labels`.
+
+        Parameters
+        ----------
+        %(X)s
+        %(labels)s
+        %(centers)s
+        %(metric)s
+        %(weights)s
+        %(shown_noise)s
+        %(ax)s
+        %(plot_kwargs)s
+
+        %(display)s
+        """
+        part = make_partition(**locals())
+        check_coordinates(part.rows, cls.__name__)
+        return cls(
+            labels=part.classes,
+            cardinality=part.sizes,
+            magnitude=magnitudes(part) if part.k else np.empty(0),
+            noise_count=part.noise_weight * part.penalized,
+        ).plot(ax, **kwargs)
+
+
+@documented
+class MagnitudeDisplay(_MagnitudeDisplay):
+    """A bar for each cluster's total distance from its rows to its centre.
+
+    Parameters
+    ----------
+    %(magnitudes)s
+
+    Attributes
+    ----------
+    bar_ : matplotlib BarContainer
+        The bars.
+    %(drawn)s
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import MagnitudeDisplay
+    >>> X = load_iris().data
+    >>> model = KMeans(3, random_state=0).fit(X)
+    >>> display = MagnitudeDisplay.from_estimator(model, X)
+    >>> print(display.magnitude.shape)
+    (3,)
+    """
+
+    @documented
+    def plot(self, ax: Any = None, *, bar_kwargs: Params | None = None) -> Self:
+        """Draw the stored numbers.
+
+        Parameters
+        ----------
+        %(ax)s
+        bar_kwargs : dict, default=None
+            Passed to ``Axes.bar``.
+
+        %(display)s
+        """
+        ax = self._axes(ax, width_for(len(self.labels)))
+        self.bar_ = draw_bars(ax, self.labels, self.magnitude, bar_kwargs)
+        ax.set_ylabel(_MAGNITUDE)
+        note(ax, noise_remark(self.noise_count))
+        return self
+
+
+@documented
+class MagnitudeCardinalityDisplay(_MagnitudeDisplay):
+    """Magnitude against cardinality, with the clusters that are out of line ringed.
+
+    Clusters of equal spread lie on a line through the origin. It is fitted by least
+    squares to those that :func:`cluster_summary` does not call anomalous.
+
+    Parameters
+    ----------
+    %(magnitudes)s
+
+    Attributes
+    ----------
+    anomalous_ : ndarray of shape (n_clusters,)
+        Which clusters are out of line.
+    slope_ : float
+        The line's magnitude per row.
+    scatter_, anomaly_ : matplotlib PathCollection
+        The clusters, and the rings.
+    line_ : matplotlib Line2D
+        The fitted line.
+    text_ : list of matplotlib Annotation
+        The labels: beyond 20 clusters, only those of the anomalous ones.
+    %(drawn)s
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import MagnitudeCardinalityDisplay
+    >>> X = load_iris().data
+    >>> model = KMeans(3, random_state=0).fit(X)
+    >>> display = MagnitudeCardinalityDisplay.from_estimator(model, X)
+    >>> print(f"{display.slope_:.2f}")
+    0.73
+    """
+
+    @documented
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        scatter_kwargs: Params | None = None,
+        anomaly_kwargs: Params | None = None,
+        line_kwargs: Params | None = None,
+        text_kwargs: Params | None = None,
+    ) -> Self:
+        """Draw the stored numbers.
+
+        Parameters
+        ----------
+        %(ax)s
+        scatter_kwargs : dict, default=None
+            Passed to ``Axes.scatter`` for the clusters.
+        anomaly_kwargs : dict, default=None
+            Passed to ``Axes.scatter`` for the rings.
+        line_kwargs : dict, default=None
+            Passed to ``Axes.plot``.
+        text_kwargs : dict, default=None
+            Passed to ``Axes.annotate``.
+
+        %(display)s
+        """
+        ax = self._axes(ax)
+        x, y = np.asarray(self.cardinality, float), np.asarray(self.magnitude, float)
+        odd = self.anomalous_ = find_anomalies(x, y)
+        self.slope_ = (
+            float(x[~odd] @ y[~odd] / (x[~odd] @ x[~odd])) if len(x) else np.nan
+        )
+        ends = np.array([0, x.max(initial=0)])
+        style = with_defaults(
+            line_kwargs,
+            "line",
+            color=INK,
+            linewidth=1,
+            linestyle="--",
+            label="Fitted line",
+        )
+        (self.line_,) = ax.plot(ends, self.slope_ * ends, **style)
+        style = with_defaults(
+            scatter_kwargs, "collection", c=cluster_colors(self.labels), s=50, zorder=3
+        )
+        self.scatter_ = ax.scatter(x, y, **style)
+        style = with_defaults(
+            anomaly_kwargs,
+            "collection",
+            facecolor="none",
+            edgecolor=INK,
+            s=200,
+            label="Anomalous",
+        )
+        self.anomaly_ = ax.scatter(x[odd], y[odd], **style)
+
+        self.text_ = []
+        for i in np.flatnonzero(odd | (len(x) <= 20)):
+            text = shorten(self.labels[i])
+            # Text runs away from the line, unless that would leave the plot.
+            up = y[i] >= self.slope_ * x[i]
+            left = x[i] > (0.25 if up else 0.75) * ends[1]
+            placing = {
+                "xytext": (-4 if left else 4, 8 if up else -15),
+                "textcoords": "offset points",
+            }
+            style = with_defaults(
+                text_kwargs,
+                "text",
+                horizontalalignment="right" if left else "left",
+                fontsize=9,
+                **placing,
+                **literal([text]),
+            )
+            self.text_.append(ax.annotate(text, (x[i], y[i]), **style))
+        ax.margins(0.08)
+        ax.legend(handles=[self.line_, self.anomaly_][: 1 + odd.any()], fontsize=9)
+        ax.set(xlabel="Cardinality (rows)", ylabel=_MAGNITUDE)
+        note(ax, noise_remark(self.noise_count))
+        return self

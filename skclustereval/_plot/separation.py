@@ -1,0 +1,229 @@
+"""Projected separation, of all pairs or of one."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._docs import documented
+from .._metrics.engine import make_partition
+from .._metrics.separation import separation_matrix
+from .._partition import Partition
+from .._threads import map_tasks
+from .._typing import Array, Data, Noise, Params, Projection
+from .base import ClusterDisplay, width_for
+from .style import (
+    cluster_colors,
+    heatmap,
+    label_ticks,
+    literal,
+    noise_remark,
+    note,
+    shorten,
+    with_defaults,
+)
+
+
+@documented
+class SeparationDisplay(ClusterDisplay):
+    """The matrix of :func:`projected_separation_matrix`, or the rows of one pair.
+
+    With `pair`, it shows both clusters' rows along the line between their centres,
+    where a real boundary is a valley.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (n_clusters,)
+        The clusters' labels.
+    separation : ndarray of shape (n_clusters, n_clusters)
+        Their separations.
+    pair : tuple of int, default=None
+        The positions in `labels` of the two clusters to show.
+    edges : ndarray of shape (n_bins + 1,), default=None
+        For a pair, the bins along the line, with the first centre at 0.
+    counts : ndarray of shape (2, n_bins), default=None
+        For a pair, each cluster's rows in each bin.
+    noise_count : float, default=0
+        The number of noise rows.
+
+    Attributes
+    ----------
+    image_ : matplotlib AxesImage or None
+        The matrix.
+    text_ : list of matplotlib Text
+        Its numbers, if they fit.
+    stairs_ : list of matplotlib StepPatch
+        The pair's two histograms.
+    %(drawn)s
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import SeparationDisplay
+    >>> X = load_iris().data
+    >>> model = KMeans(3, random_state=0).fit(X)
+    >>> display = SeparationDisplay.from_estimator(model, X, pair=(0, 1))
+    >>> print(display.counts.shape[0])
+    2
+    """
+
+    def __init__(
+        self,
+        *,
+        labels: Array,
+        separation: Array,
+        pair: tuple[int, int] | None = None,
+        edges: Array | None = None,
+        counts: Array | None = None,
+        noise_count: float = 0,
+    ) -> None:
+        self.labels = labels
+        self.separation = separation
+        self.pair = pair
+        self.edges = edges
+        self.counts = counts
+        self.noise_count = noise_count
+
+    @documented
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        image_kwargs: Params | None = None,
+        text_kwargs: Params | None = None,
+        stairs_kwargs: Params | None = None,
+    ) -> Self:
+        """Draw the stored numbers.
+
+        Parameters
+        ----------
+        %(ax)s
+        image_kwargs : dict, default=None
+            Passed to ``Axes.imshow``.
+        text_kwargs : dict, default=None
+            Passed to ``Axes.text``.
+        stairs_kwargs : dict, default=None
+            Passed to ``Axes.stairs``.
+
+        %(display)s
+        """
+        self.image_: Any = None
+        self.text_: list = []
+        self.stairs_: list = []
+        if self.pair is None:
+            size = width_for(len(self.labels))
+            self._draw_matrix(
+                self._axes(ax, size, 0.8 * size), image_kwargs, text_kwargs
+            )
+        else:
+            self._draw_pair(self._axes(ax), self.pair, stairs_kwargs)
+        note(self.ax_, noise_remark(self.noise_count))
+        return self
+
+    def _draw_matrix(
+        self, ax: Any, image_kwargs: Params | None, text_kwargs: Params | None
+    ) -> None:
+        values = np.where(np.eye(len(self.labels)), np.nan, self.separation)
+        texts = np.char.mod(np.where(values < 99.95, "%.1f", "%.3g"), values)
+        texts[np.isnan(values)] = ""
+        # One cluster cut in two has S near 3; by 8 the gap is wide.
+        top = max(8.0, np.median(np.append(values[np.isfinite(values)], 0)))
+        limits = {} if "norm" in (image_kwargs or {}) else {"vmin": 2, "vmax": top}
+        style = {"cmap": "cividis_r", **limits, **(image_kwargs or {})}
+        title = "Separation (standard deviations)"
+        self.image_, self.text_ = heatmap(
+            ax, np.minimum(values, 1e30), texts, title, style, text_kwargs
+        )
+        label_ticks(ax.xaxis, list(self.labels))
+        label_ticks(ax.yaxis, list(self.labels))
+        ax.set(xlabel="Cluster", ylabel="Cluster")
+
+    def _draw_pair(
+        self, ax: Any, pair: tuple[int, int], stairs_kwargs: Params | None
+    ) -> None:
+        colors = cluster_colors(self.labels)
+        for c, counts in zip(pair, np.asarray(self.counts), strict=True):
+            style = with_defaults(
+                stairs_kwargs, "patch", color=colors[c], fill=True, alpha=0.7
+            )
+            self.stairs_.append(ax.stairs(counts, self.edges, **style))
+        names = [shorten(self.labels[c]) for c in pair]
+        legend = ax.legend(
+            self.stairs_, ["a", "b"], title=f"Separation {self.separation[pair]:.1f}"
+        )
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set(text=name, **literal(names))
+        ax.set(xlabel="Position on the line between the centres", ylabel="Rows")
+
+    @classmethod
+    @documented
+    def from_predictions(
+        cls,
+        X: Data,
+        labels: Data,
+        *,
+        pair: tuple[Any, Any] | None = None,
+        projection: Projection = "samples",
+        sample_weight: Data = None,
+        noise: Noise = "penalize",
+        ax: Any = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Draw the separations of the clusters in `labels`.
+
+        Parameters
+        ----------
+        %(X)s
+        %(labels)s
+        pair : tuple of two labels, default=None
+            Show these two clusters' rows instead of the matrix.
+        %(projection)s
+        %(weights)s
+        %(shown_noise)s
+        %(ax)s
+        %(plot_kwargs)s
+
+        %(display)s
+        """
+        part = make_partition(X, labels, sample_weight=sample_weight, noise=noise)
+        if part.k == 0:
+            raise ValueError("There are no clusters to show: all rows are noise.")
+        return cls(
+            labels=part.classes,
+            separation=separation_matrix(part, projection),
+            noise_count=part.noise_weight * part.penalized,
+            **({} if pair is None else _histograms(part, pair)),
+        ).plot(ax, **kwargs)
+
+
+def _histograms(part: Partition, pair: tuple[Any, Any]) -> Params:
+    """Bin two clusters' rows along the line between their means."""
+    known = part.classes.tolist()
+    if (
+        len(pair) != 2
+        or pair[0] == pair[1]
+        or any(label not in known for label in pair)
+    ):
+        raise ValueError(
+            f"pair must be two different labels out of {known}; got {pair!r}."
+        )
+    a, b = (known.index(label) for label in pair)
+    axis = part.means[b] - part.means[a]
+    if not axis.any():
+        raise ValueError(
+            f"Clusters {pair!r} share their centre, so no line joins them."
+        )
+    axis /= np.linalg.norm(axis)
+    along = np.hstack(
+        map_tasks(lambda rows: part.rows[rows] @ axis, part.rows.blocks())
+    )
+    along = (along - part.means[a] @ axis) * part.rows.scale
+    both = np.concatenate([part.members[a], part.members[b]])
+    edges = np.histogram_bin_edges(
+        along[both], int(np.clip(2 * len(both) ** 0.5, 10, 80))
+    )
+    counts = [
+        np.histogram(along[rows], edges, weights=part.weights[rows])[0]
+        for rows in (part.members[a], part.members[b])
+    ]
+    return {"pair": (a, b), "edges": edges, "counts": np.array(counts)}

@@ -1,0 +1,253 @@
+"""How rows flow between clusters as their number grows."""
+
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from .._docs import documented
+from .._labelling import Labelling
+from .._selection.resampling import overlaps
+from .._selection.selector import KSelector
+from .._typing import Array, Params
+from .base import width_for
+from .style import (
+    NOISE_COLOR,
+    cluster_colors,
+    ink_on,
+    label_ticks,
+    literal,
+    note,
+    shorten,
+    with_defaults,
+)
+from .sweep import SweepDisplay
+
+
+@documented
+class ClusterTreeDisplay(SweepDisplay):
+    """One row of clusters for each candidate, joined where they share rows.
+
+    Real clusters split cleanly. Once there are too many, new clusters draw on several
+    old ones, and the lines start to cross. Sizes count rows, without weights.
+
+    Parameters
+    ----------
+    param_name : str
+        The parameter that was varied.
+    param_values : list
+        Its value at each level, from the fewest clusters to the most.
+    labels : list of ndarray
+        The clusters' labels at each level.
+    sizes : list of ndarray
+        Their numbers of rows, followed by that of the noise.
+    flows : list of ndarray
+        The rows that each entry of `sizes` shares with each of the next level.
+    choice : int
+        The chosen level.
+
+    Attributes
+    ----------
+    nodes_ : matplotlib PathCollection
+        The clusters, with noise in grey.
+    edges_ : matplotlib LineCollection
+        The flows that make up at least 5% of the cluster they lead to.
+    text_ : list of matplotlib Text
+        The labels, where they fit.
+    %(drawn)s
+
+    References
+    ----------
+    L. Zappia and A. Oshlack (2018). Clustering trees: a visualization for evaluating
+    clusterings at multiple resolutions. GigaScience 7(7).
+
+    Examples
+    --------
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import ClusterTreeDisplay
+    >>> X = load_iris().data
+    >>> model = KMeans(random_state=0)
+    >>> display = ClusterTreeDisplay.from_estimator(model, X, param_range=[1, 2, 3, 4])
+    >>> print(display.param_values)
+    [1, 2, 3, 4]
+    """
+
+    def __init__(
+        self,
+        *,
+        param_name: str,
+        param_values: list,
+        labels: list[Array],
+        sizes: list[Array],
+        flows: list[Array],
+        choice: int,
+    ) -> None:
+        self.param_name = param_name
+        self.param_values = param_values
+        self.labels = labels
+        self.sizes = sizes
+        self.flows = flows
+        self.choice = choice
+
+    @documented
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        max_levels: int = 12,
+        node_kwargs: Params | None = None,
+        edge_kwargs: Params | None = None,
+        text_kwargs: Params | None = None,
+    ) -> Self:
+        """Draw the stored numbers.
+
+        Parameters
+        ----------
+        %(ax)s
+        max_levels : int, default=12
+            Draw at most this many levels, around the choice.
+        node_kwargs : dict, default=None
+            Passed to ``Axes.scatter``.
+        edge_kwargs : dict, default=None
+            Passed to ``LineCollection``.
+        text_kwargs : dict, default=None
+            Passed to ``Axes.text``.
+
+        %(display)s
+        """
+        n_levels = len(self.sizes)
+        first = int(
+            np.clip(self.choice - 2 * max_levels // 3, 0, max(n_levels - max_levels, 0))
+        )
+        levels = range(first, min(first + max_levels, n_levels))
+        widest = max(np.count_nonzero(self.sizes[level]) for level in levels)
+        ax = self._axes(
+            ax, width_for(2 * int(widest)), max(3.5, 1 + 0.45 * len(levels))
+        )
+        room = ax.bbox.size * 72 / ax.figure.dpi
+        diameter = min(room[0] / widest, 0.9 * room[1] / len(levels), 40)
+        places = self._arrange(levels)
+        self._draw_edges(ax, places, diameter, edge_kwargs)
+        self._draw_nodes(ax, places, diameter, node_kwargs, text_kwargs)
+        ax.axhspan(self.choice - 0.48, self.choice + 0.48, color="#E8E8E8", zorder=0)
+        label_ticks(
+            ax.yaxis, [self._format(self.param_values[i]) for i in levels], list(levels)
+        )
+        ax.set(
+            xticks=[],
+            xlim=(-widest / 2 - 0.2, widest / 2 + 0.2),
+            ylim=(levels[-1] + 0.6, first - 0.6),
+        )
+        ax.set_ylabel(self._title(self.param_name), **literal([self.param_name]))
+        note(
+            ax,
+            "the choice is shaded",
+            f"{len(levels)} of {n_levels} levels" * (len(levels) < n_levels),
+        )
+        return self
+
+    def _draw_edges(
+        self,
+        ax: Any,
+        places: dict[int, Array],
+        diameter: float,
+        edge_kwargs: Params | None,
+    ) -> None:
+        from matplotlib.collections import LineCollection
+
+        largest = max(self.sizes[level].max() for level in places)
+        segments, widths = [], []
+        for above, below in pairwise(places):
+            flows = self.flows[above]
+            for a, b in np.argwhere(flows >= 0.05 * np.maximum(self.sizes[below], 1)):
+                segments.append([(places[above][a], above), (places[below][b], below)])
+                widths.append(0.6 + 0.3 * diameter * flows[a, b] / largest)
+        style = with_defaults(
+            edge_kwargs,
+            "collection",
+            linewidth=widths,
+            color="#666666",
+            alpha=0.6,
+            zorder=1,
+        )
+        self.edges_ = ax.add_collection(LineCollection(segments, **style))
+
+    def _draw_nodes(
+        self,
+        ax: Any,
+        places: dict[int, Array],
+        diameter: float,
+        node_kwargs: Params | None,
+        text_kwargs: Params | None,
+    ) -> None:
+        largest = max(self.sizes[level].max() for level in places)
+        nodes, self.text_ = [], []
+        for level, x in places.items():
+            sizes, labels = self.sizes[level], self.labels[level]
+            colors = [*cluster_colors(labels), NOISE_COLOR]
+            for c in np.flatnonzero(sizes):
+                area = diameter**2 * (0.3 + 0.7 * sizes[c] / largest)
+                nodes.append((x[c], level, area, colors[c]))
+                if c < len(labels) and diameter > 16:
+                    text = shorten(labels[c], 12)
+                    style = with_defaults(
+                        text_kwargs,
+                        "text",
+                        horizontalalignment="center",
+                        verticalalignment="center",
+                        fontsize=7,
+                        color=ink_on(colors[c]),
+                        **literal([text]),
+                    )
+                    self.text_.append(ax.text(x[c], level, text, **style))
+        xs, ys, areas, node_colors = zip(*nodes, strict=True)
+        style = with_defaults(
+            node_kwargs,
+            "collection",
+            s=areas,
+            c=node_colors,
+            edgecolor="white",
+            zorder=2,
+        )
+        self.nodes_ = ax.scatter(xs, ys, **style)
+
+    def _arrange(self, levels: range) -> dict[int, Array]:
+        """Place each cluster under the mean position of its rows on the level above."""
+        places: dict[int, Array] = {}
+        for level in levels:
+            sizes = self.sizes[level]
+            present = np.flatnonzero(sizes)
+            pull = present
+            if level - 1 in places:
+                pull = (places[level - 1] @ self.flows[level - 1])[present] / sizes[
+                    present
+                ]
+            places[level] = np.zeros(len(sizes))
+            places[level][present[np.argsort(pull, kind="stable")]] = (
+                np.arange(len(present)) - (len(present) - 1) / 2
+            )
+        return places
+
+    @classmethod
+    def _read(cls, selector: KSelector) -> Self:
+        results, every = selector.results_, selector.candidate_labels_
+        order = [
+            i for i in np.argsort(results["n_clusters"], kind="stable") if len(every[i])
+        ]
+        if results["param_value"].dtype != object:  # keep neighbouring values together
+            order.sort(key=lambda i: results["param_value"][i])
+            first, last = results["n_clusters"][[order[0], order[-1]]]
+            order = order[::-1] if first > last else order
+        levels = [Labelling(every[i]) for i in order]
+        return cls(
+            param_name=next(iter(selector.best_params_)),
+            param_values=results["param_value"][order].tolist(),
+            labels=[level.classes for level in levels],
+            sizes=[np.bincount(level.codes, minlength=level.k + 1) for level in levels],
+            flows=[
+                overlaps(a.codes, b.codes, np.ones(len(a.codes)), (a.k + 1, b.k + 1))
+                for a, b in pairwise(levels)
+            ],
+            choice=order.index(selector.best_index_),
+        )
