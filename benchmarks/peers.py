@@ -39,7 +39,7 @@ def cardinality_bars(X, model):
 
 def silhouette_plot(X, model):
     plot = SilhouetteVisualizer(
-        model, ax=plt.subplots()[1], is_fitted=True, force_model=True
+        model, ax=plt.subplots()[1], is_fitted=True, colors=["b", "g"], force_model=True
     )
     return plot.fit(X).silhouette_score_
 

@@ -129,7 +129,7 @@ def connectivity(X, y, metric="euclidean"):
 
 
 def dbcv(X, y, metric="euclidean"):
-    """Kruskal's tree, with ties in reachability going to the shorter edge."""
+    """Kruskal's tree, with ties in reachability going to the denser rows."""
     D, core = squareform(pdist(X, metric)), np.zeros(len(X))
     inner, sparseness = {}, {}
     for label in set(y):
@@ -139,9 +139,10 @@ def dbcv(X, y, metric="euclidean"):
             continue
         for i in rows:
             core[i] = np.mean(D[i, rows[rows != i]] ** -X.shape[1]) ** (-1 / X.shape[1])
+        by_density = sorted(rows, key=lambda i: (core[i].round(12), D[i, rows].sum()))
         edges = [
-            (max(D[i, j], core[i], core[j]), D[i, j], i, j)
-            for i, j in combinations(rows, 2)
+            (max(D[i, j], core[i], core[j]), n, i, j)
+            for n, (i, j) in enumerate(combinations(by_density, 2))
         ]
         forest = DisjointSet(rows)
         tree = [(reach, i, j) for reach, _, i, j in sorted(edges) if forest.merge(i, j)]

@@ -138,9 +138,9 @@ def test_separation():
     (first, edges, _), (second, _, _) = (stairs.get_data() for stairs in pair.stairs_)
     middles = (edges[1:] + edges[:-1]) / 2
     assert first.sum() == (NOISY == 9).sum()
-    assert [np.average(middles, weights=w) for w in (first, second)] == pytest.approx(
-        [0, 10], abs=0.6
-    )
+    assert [
+        np.average(middles, weights=w) for w in (first, second - first)
+    ] == pytest.approx([0, 10], abs=0.6)
     with pytest.raises(ValueError, match="two different labels"):
         sce.SeparationDisplay.from_predictions(X, NOISY, pair=(0, 1))
 
@@ -206,8 +206,8 @@ def test_profile_is_in_the_inputs_terms(library):
     }
     frame = library.DataFrame(columns | {"plan": [columns["plan"][c] for c in y]})
     head = make_column_transformer(
-        (StandardScaler(), ["income", "age"]),
-        (OneHotEncoder(sparse_output=False), ["plan"]),
+        (StandardScaler(), [0, 1]),
+        (OneHotEncoder(sparse_output=False), [2]),
     )
     model = make_pipeline(head, PCA(2), KMeans(3, n_init=3, random_state=0)).fit(frame)
     shown, labels = (

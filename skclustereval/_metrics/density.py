@@ -56,7 +56,7 @@ def dbcv_score(
     >>> from sklearn.datasets import make_moons
     >>> from skclustereval import dbcv_score
     >>> dbcv_score(*make_moons(200, noise=0.05, random_state=0))
-    0.179...
+    0.5...
     """
     return compute("dbcv", locals())
 
@@ -80,8 +80,8 @@ def dbcv_clusters(
     Sparseness is the longest inner edge of the cluster's minimum spanning tree under
     mutual reachability distances, and separation the least such distance from an inner
     node of that tree to an inner node of another. Such distances are often tied; the
-    tree then takes the edge that is shorter in plain distance, so the order of the rows
-    does not matter. A tree without inner nodes or edges uses all of them, and a
+    tree then takes the edge to the denser row, so the order of the rows does not
+    matter. A tree without inner nodes or edges uses all of them, and a
     singleton scores 0.
 
     Parameters
@@ -165,7 +165,8 @@ def _inner_tree(
     cores, totals = _core_distances(part, members, dimension)
     if not cores.any():
         return members[:1], cores[:1], 0.0
-    # What ties remain go by position, so put the rows in an order of their own.
+    # Ties go to the earlier row, so sort the rows from the densest on, in an order
+    # that owes nothing to the one they came in.
     unit = cores.max()
     keys = [(totals / totals.max()).astype("f4"), (cores / unit).astype("f4")]
     if not part.rows.precomputed:
@@ -174,9 +175,14 @@ def _inner_tree(
     order = np.lexsort(keys)
     members, cores = members[order], cores[order]
     ends, lengths = _spanning_tree(Panel(part.rows.space, members), cores, unit)
-    # Each copy of a weighted row hangs on it as a leaf.
+    # Each copy of a weighted row is a leaf: on the densest row within its core
+    # distance, which the tree joins it to as well, or else on the row itself.
+    (dense_end, row), hosts = ends, np.arange(len(members))
+    within = (lengths / unit).astype("f4") <= keys[-1][order][row]
+    np.minimum.at(hosts, row[within], dense_end[within])
     copies = np.maximum(np.floor(part.weights[members]) - 1, 0)
-    inner = np.bincount(ends.ravel(), minlength=len(members)) + copies > 1
+    degrees = np.bincount(ends.ravel()) + np.bincount(hosts, copies, len(members))
+    inner = degrees > 1
     inner_edges = inner[ends].all(axis=0)
     sparseness = lengths[inner_edges].max() if inner_edges.any() else lengths.max()
     inner |= not inner.any()
@@ -200,13 +206,12 @@ def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Arra
 
     def shortest_exits(rows: Array) -> Array:
         tile = panel.distances(panel.among[rows])
-        plain = np.multiply(tile, 1 / unit, out=np.empty(tile.shape, "f4"))
-        reach = np.maximum(plain, rough_cores)
+        reach = np.multiply(tile, 1 / unit, out=np.empty(tile.shape, "f4"))
+        np.maximum(reach, rough_cores, out=reach)
+        np.maximum(reach, rough_cores[rows, None], out=reach)
         _rule_out(reach, trees[rows, None] == trees)
-        least = np.maximum(reach.min(axis=1), rough_cores[rows])
-        _rule_out(plain, reach > least[:, None])
-        best = np.arange(len(rows)), plain.argmin(axis=1)
-        return np.array([rows, best[1], least, plain[best], tile[best]])
+        best = np.arange(len(rows)), reach.argmin(axis=1)
+        return np.array([rows, best[1], reach[best], tile[best]])
 
     while n_trees > 1:
         # The largest tree need not search: another tree finds its edge.
@@ -216,7 +221,7 @@ def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Arra
         )
         exits = np.hstack(found)
         low, high = np.sort(exits[:2], axis=0)
-        exits = exits[:, np.lexsort([high, low, exits[3], exits[2]])]
+        exits = exits[:, np.lexsort([high, low, exits[2]])]
         a, b = trees[exits[:2].astype(int)]
         ranks = np.unique(a, return_index=True)[1]
         graph = sparse.csr_array(
@@ -227,8 +232,8 @@ def _spanning_tree(panel: Panel, cores: Array, unit: float) -> tuple[Array, Arra
         n_trees, merged = connected_components(forest, directed=False)
         trees = merged[trees]
     chosen = np.hstack(edges)
-    ends = chosen[:2].astype(int)
-    return ends, np.maximum(chosen[4], cores[ends].max(axis=0))
+    ends = np.sort(chosen[:2], axis=0).astype(int)
+    return ends, np.maximum(chosen[3], cores[ends].max(axis=0))
 
 
 def _separations(part: Partition, nodes: tuple[Array, ...], cores: Array) -> Array:

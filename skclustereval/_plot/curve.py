@@ -166,12 +166,16 @@ class SelectionCurveDisplay(SweepDisplay):
         return self
 
     def _label(self, ax: Any, values: Array, name: str) -> None:
-        from matplotlib.ticker import MaxNLocator
+        from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
         if values.dtype.kind not in "iuf":
             label_ticks(ax.xaxis, list(values))
         elif values.min() > 0 and np.median(values) < 0.25 * values.max():
             ax.set_xscale("log")
+            wide = values.max() > 1000 * values.min()
+            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
+            ax.xaxis.set_major_formatter("{x:g}")
+            ax.xaxis.set_minor_formatter(NullFormatter())
         elif values.dtype.kind != "f":
             ax.xaxis.set_major_locator(
                 MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])

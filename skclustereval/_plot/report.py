@@ -77,6 +77,7 @@ class ClusterReportDisplay(Display):
         estimator: Estimator,
         X: Data,
         *,
+        feature_names: Data = None,
         sample_weight: Data = None,
         ax: Any = None,
         **kwargs: Any,
@@ -89,6 +90,8 @@ class ClusterReportDisplay(Display):
         Parameters
         ----------
         %(fitted)s
+        feature_names : sequence of str, default=None
+            The columns' names for the profile, if `X` has none.
         %(weights)s
         %(axes)s
         %(plot_kwargs)s
@@ -109,6 +112,7 @@ class ClusterReportDisplay(Display):
             ("Spread", MagnitudeCardinalityDisplay, coordinates and several),
             ("Sizes", CardinalityDisplay, not (curve and coordinates and several)),
         ]
+        names = {} if feature_names is None else {"feature_names": feature_names}
         # Each display draws itself when it is made, so give it axes that nobody sees.
         displays = {
             title: display._from_clustering(
@@ -116,6 +120,7 @@ class ClusterReportDisplay(Display):
                 labels,
                 sample_weight=sample_weight,
                 ax=pyplot().Figure().add_subplot(),
+                **(names if display is ClusterProfileDisplay else {}),
             )
             for title, display, suits in panels
             if suits

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import eigh
 from sklearn.decomposition import PCA
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import _safe_indexing, check_array, check_random_state
 
 from .._clusterer import Clustering
 from .._docs import documented
@@ -127,6 +127,8 @@ class ClusterScatterDisplay(ClusterDisplay):
                 self.points[self.codes == c],
                 self.weights[self.codes == c],
             )
+            if not len(points):
+                continue
             center = np.average(points, axis=0, weights=weights)
             variances, axes = np.linalg.eigh(np.cov(points.T, aweights=weights, ddof=0))
             width, height = 4 * np.sqrt(np.maximum(variances, 0))
@@ -201,6 +203,7 @@ class ClusterScatterDisplay(ClusterDisplay):
         """
         found = Labelling(labels, sample_weight, noise)
         names: Any = getattr(X, "columns", None)
+        placed: Any = True
         if isinstance(view, str):
             check_option("view", view, ("auto", "pca", "discriminant"))
         elif len(view) != 2:
@@ -210,6 +213,13 @@ class ClusterScatterDisplay(ClusterDisplay):
                 X if hasattr(X, "shape") else np.asarray(X), list(view), axis=1
             )
             names, view = getattr(X, "columns", [f"Column {j}" for j in view]), "auto"
+            X = dense(
+                check_array(
+                    X, accept_sparse=True, dtype=float, ensure_all_finite="allow-nan"
+                )
+            )
+            placed = ~np.isnan(X).any(axis=1)
+            X = np.where(placed[:, None], X, 0)
         rows = Rows(X, sample_weight)
         found.check_length(rows.n_rows)
 
@@ -217,7 +227,7 @@ class ClusterScatterDisplay(ClusterDisplay):
         shown = (found.codes < found.k) | found.is_noise & (
             found.penalized or not found.k
         )
-        groups = Labelling(np.where(shown, found.codes, -1), sample_weight)
+        groups = Labelling(np.where(shown & placed, found.codes, -1), sample_weight)
         rng = check_random_state(random_state)
         index, weights = groups.draw(sample_size or rows.n_rows, rng)
         order = rng.permutation(len(index))  # so that no cluster covers the others
@@ -231,14 +241,16 @@ class ClusterScatterDisplay(ClusterDisplay):
             )
         else:
             points, names = _project(rows[index], found.codes[index], found.k, view)
-        missing = 2 - points.shape[1]
+        n_missing = np.count_nonzero(shown & ~np.asarray(placed))
+        padding = 2 - points.shape[1]
         return cls(
             labels=found.classes,
-            points=np.pad(points * rows.scale, [(0, 0), (0, missing)]),
+            points=np.pad(points * rows.scale, [(0, 0), (0, padding)]),
             codes=found.codes[index],
             weights=weights,
-            axis_names=[*map(str, names), *[""] * missing],
-            remark=sample_remark(len(index), len(groups.kept)),
+            axis_names=[*map(str, names), *[""] * padding],
+            remark=sample_remark(len(index), len(groups.kept))
+            or (f"{n_missing:,} rows lack a value" if n_missing else ""),
         ).plot(ax, **kwargs)
 
     @classmethod

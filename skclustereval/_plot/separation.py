@@ -52,7 +52,7 @@ class SeparationDisplay(ClusterDisplay):
     text_ : list of matplotlib Text
         Its numbers, if they fit.
     stairs_ : list of matplotlib StepPatch
-        The pair's two histograms.
+        The pair's two histograms, stacked.
     %(drawn)s
 
     Examples
@@ -142,11 +142,11 @@ class SeparationDisplay(ClusterDisplay):
         self, ax: Any, pair: tuple[int, int], stairs_kwargs: Params | None
     ) -> None:
         colors = cluster_colors(self.labels)
-        for c, counts in zip(pair, np.asarray(self.counts), strict=True):
-            style = with_defaults(
-                stairs_kwargs, "patch", color=colors[c], fill=True, alpha=0.7
-            )
-            self.stairs_.append(ax.stairs(counts, self.edges, **style))
+        # Stacked, so that the outline is the density of both and a dip is a real one.
+        tops = np.cumsum(np.asarray(self.counts), axis=0)
+        for c, top, bottom in zip(pair, tops, [0, tops[0]], strict=True):
+            style = with_defaults(stairs_kwargs, "patch", color=colors[c], fill=True)
+            self.stairs_.append(ax.stairs(top, self.edges, baseline=bottom, **style))
         names = [shorten(self.labels[c]) for c in pair]
         legend = ax.legend(
             self.stairs_, ["a", "b"], title=f"Separation {self.separation[pair]:.1f}"

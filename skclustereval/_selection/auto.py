@@ -14,7 +14,10 @@ from .criterion import Criterion, Table
 from .fitting import Candidate
 from .sweep import Sweep
 from .terrain import Terrain
-from .valleys import CERTAIN, FIRST_SPLIT, MIN_COUNT, find_boundaries
+from .valleys import CERTAIN, MIN_COUNT, find_boundaries
+
+# A rival that scores within this of the choice is its runner-up.
+CLOSE = 0.4
 
 
 class Valleys(Criterion):
@@ -102,6 +105,6 @@ class Valleys(Criterion):
         rivals = np.flatnonzero(
             (tested != tested[best])
             & (tested == table["n_distinct"])
-            & (scores > scores[best] - FIRST_SPLIT + 1e-6)
+            & (scores > scores[best] - CLOSE)
         )
         return int(rivals[scores[rivals].argmax()]) if len(rivals) else None

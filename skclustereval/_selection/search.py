@@ -154,7 +154,7 @@ class Search:
         return table
 
     def views(self) -> list[tuple[Criterion, Table, int]]:
-        """Return each criterion that can choose, its view of the table and its choice."""
+        """Return the criteria that can choose, with their tables and choices."""
         table, views = self.table(), []
         for criterion in self.criteria:
             if not np.isnan(table.get(criterion.name, np.nan)).all():

@@ -187,7 +187,7 @@ class _Landscape:
         return min(evidence, CERTAIN)
 
     def _project(self, own: int, other: int) -> tuple[Array, Array]:
-        """Return signed distances from the midway plane, and the rows that have them."""
+        """Return signed distances from the midway plane, and whose they are."""
         offsets, say = self.offsets[own], self.say[self.members[own]]
         axis = self.centers[other] - self.centers[own]
         along, squares, length = offsets @ axis, squared_norms(offsets), axis @ axis
