@@ -36,6 +36,11 @@ def test_recording_makes_no_clusters():
     data = rng.normal(size=(400, 3))
     assert choose(data.round()).n_clusters_ == 1
     assert choose(rng.integers(0, 2, (600, 8))).n_clusters_ == 1
+    counts = np.log1p(rng.poisson(2, 1000))
+    assert (
+        choose(np.c_[counts / counts.std(), rng.normal(size=(1000, 2))]).n_clusters_
+        == 1
+    )
     assert choose(data.repeat(10, axis=0)).n_clusters_ == 1
     assert choose(data, sample_weight=1000 * rng.lognormal(size=400)).n_clusters_ == 1
     assert choose(np.ones((20, 2))).n_clusters_ == 1
@@ -134,6 +139,20 @@ def test_dbscan_on_noisy_moons():
         data, DBSCAN(), param_name="eps", param_range=np.geomspace(0.02, 1, 20)
     )
     assert adjusted_rand_score(truth, selector.labels_[:800]) > 0.98
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_dbscan_with_background_between_distant_shapes(seed):
+    rng = np.random.default_rng(seed)
+    moons, blob = (
+        make_moons(600, noise=0.05, random_state=0)[0],
+        rng.normal([3, 2], 0.15, (200, 2)),
+    )
+    data = np.vstack([moons, blob, rng.uniform([-2, -1.5], [4, 3], (80, 2))])
+    selector = choose(
+        data, DBSCAN(), param_name="eps", param_range=np.geomspace(0.05, 1, 14)
+    )
+    assert selector.n_clusters_ == 3
 
 
 def test_evidence_and_runner_up():

@@ -227,6 +227,18 @@ def test_profile_is_in_the_inputs_terms(library):
     )
 
 
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_profile_of_dates_and_identifiers(zone):
+    days = pd.to_timedelta(10 * y, "D")
+    frame = pd.DataFrame({"id": [f"u{i}" for i in range(90)], "wait": days})
+    frame["seen"] = pd.Timestamp("2020-01-01", tz=zone) + days
+    shown = sce.ClusterProfileDisplay.from_predictions(frame, y)
+    assert dict(zip(shown.features, shown.means.tolist(), strict=True)) == {
+        "seen (days before last)": [20, 10, 0],
+        "wait (days)": [0, 10, 20],
+    }
+
+
 def test_profile_of_text():
     texts = [
         f"the {['goal', 'vote', 'rain'][c]} was number n{i} today"

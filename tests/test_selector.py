@@ -316,6 +316,7 @@ def test_own_rule():
         ({"estimator": KMeans}, "instance"),
         ({"param_name": "tol", "param_range": [0.1]}, "estimator"),
         ({"param_range": 5}, "must list"),
+        ({"param_range": (2, 10)}, "list or a range"),
         ({"param_range": []}, "no value"),
         ({"criterion": "best"}, "Unknown criterion"),
         ({"criterion": []}, "at least one"),

@@ -123,7 +123,7 @@ def _validities(part: Partition, n_features: int | None) -> Array:
     if n_features is None and part.rows.precomputed:
         raise ValueError(
             "DBCV's densities depend on the dimension of the data. With precomputed "
-            "distances, pass n_features."
+            "distances, pass n_features, to the function or to make_cluster_scorer."
         )
     dimension = part.rows.n_features if n_features is None else n_features
     check_scalar(dimension, "n_features", Integral, min_val=1)

@@ -169,7 +169,7 @@ class SelectionCurveDisplay(SweepDisplay):
         from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
         if values.dtype.kind not in "iuf":
-            label_ticks(ax.xaxis, list(values))
+            label_ticks(ax.xaxis, list(values), width=36)
         elif values.min() > 0 and np.median(values) < 0.25 * values.max():
             ax.set_xscale("log")
             wide = values.max() > 1000 * values.min()

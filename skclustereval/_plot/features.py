@@ -62,8 +62,14 @@ def _of_column(
     column: Data, name: str, found: Labelling, alone: bool
 ) -> Iterator[Features]:
     values = np.asarray(column)
-    if values.dtype.kind in "mM":
-        return
+    if "datetime" in str(getattr(column, "dtype", "")).lower():
+        values = np.asarray(column, dtype="datetime64[us]")  # also with a time zone
+    if values.dtype.kind == "M":
+        values, name = np.nanmax(values) - values, f"{name} (days before last)"
+    elif values.dtype.kind == "m":
+        name = f"{name} (days)"
+    if values.dtype.kind == "m":
+        values = values / np.timedelta64(1, "D")
     coded = str(getattr(column, "dtype", "")) == "category"
     numbers = values.dtype.kind in "biuf" or all(isinstance(v, Real) for v in values)
     if numbers and not coded:
@@ -82,6 +88,8 @@ def _of_column(
             present, [prefix + w for w in words.get_feature_names_out()], found
         )
         return
+    if len(counts) > max(MAX_CATEGORIES, len(texts) / 2):
+        return  # identifiers
     levels = {
         level: j for j, (level, _) in enumerate(counts.most_common(MAX_CATEGORIES))
     }

@@ -137,7 +137,8 @@ class ClusterProfileDisplay(ClusterDisplay):
         Parameters
         ----------
         X : DataFrame, array, sparse matrix or sequence of str
-            The data. Missing numbers are left out, and so are columns of dates.
+            The data. Missing numbers and columns of unique strings are left out.
+            Dates and durations show in days.
         %(labels)s
         feature_names : sequence of str, default=None
             The columns' names, if `X` has none.

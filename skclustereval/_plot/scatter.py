@@ -158,10 +158,15 @@ class ClusterScatterDisplay(ClusterDisplay):
                 **literal([text]),
             )
             self.text_.append(ax.text(*center, text, **style))
-        ax.set_xlabel(shorten(self.axis_names[0], 50), **literal(self.axis_names))
-        ax.set_ylabel(shorten(self.axis_names[1], 50), **literal(self.axis_names))
+        self._name_axes()
         note(ax, self.remark, "noise in grey" if (self.codes == k).any() else "")
         return self
+
+    def _name_axes(self) -> None:
+        for axis, name in zip(
+            (self.ax_.xaxis, self.ax_.yaxis), self.axis_names, strict=True
+        ):
+            axis.set_label_text(shorten(name, 50), **literal([name]))
 
     @classmethod
     @documented
@@ -257,9 +262,16 @@ class ClusterScatterDisplay(ClusterDisplay):
     def _from_clustering(
         cls, clustering: Clustering, labels: Array, **kwargs: Any
     ) -> Self:
-        if isinstance(kwargs.get("view", "auto"), str):
-            return super()._from_clustering(clustering, labels, **kwargs)
-        return cls.from_predictions(clustering.X, labels, **kwargs)
+        if not isinstance(kwargs.get("view", "auto"), str):
+            return cls.from_predictions(clustering.X, labels, **kwargs)
+        display = super()._from_clustering(clustering, labels, **kwargs)
+        if clustering.steps:  # these are not the columns that the user knows
+            names = display.axis_names
+            display.axis_names = [
+                n.replace("Column", "Transformed column") for n in names
+            ]
+            display._name_axes()
+        return display
 
 
 def _project(X: Any, codes: Array, k: int, view: str) -> tuple[Array, list[str]]:

@@ -1,5 +1,6 @@
 """The base of the displays of many candidates."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -67,6 +68,10 @@ class SweepDisplay(Display):
 
     @staticmethod
     def _format(value: Any) -> str:
+        if hasattr(value, "get_params"):  # the name of an estimator, and its settings
+            value = re.sub(
+                r"(,\s+)?random_state=\w+|\w+=", "", repr(value)
+            ).removesuffix("()")
         return f"{value:.3g}" if isinstance(value, float) else shorten(value)
 
     @staticmethod

@@ -176,6 +176,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         weights, params = params.get("sample_weight"), self._route(params)
         clusterer, seen, params = fit_head(whole, X, y, params)
         seen = seen if hasattr(seen, "shape") else np.asarray(seen)
+        if not seen.shape:
+            raise ValueError(f"X must be a table of rows, got {type(X).__name__}.")
         if weights is None:
             weights = params.get("sample_weight")
         params = _accepted(clusterer, params)
@@ -254,6 +256,12 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         values = [
             v.item() if isinstance(v, np.generic) else v for v in self.param_range
         ]
+        bounds = isinstance(self.param_range, tuple) and len(values) == 2
+        if bounds and sweep.fitter.counts_clusters and values[1] - values[0] > 1:
+            raise ValueError(
+                f"param_range={self.param_range} could mean two values or all between "
+                "them. Pass a list or a range."
+            )
         feasible = [v for v in values if sweep.fitter.is_feasible(v, sweep.n_rows)]
         if not feasible:
             raise ValueError(

@@ -44,10 +44,9 @@ class Terrain:
         few = len(np.unique(groups)) <= min(4 * rows.n_features, 16)
         if isinstance(rows.space, Euclidean) and rows.n_features <= MAX_COLUMNS:
             points = dense(rows.space.coordinates(rows.X, index))
-            widths = np.zeros(1) if few else _lattice_steps(points)
-            if widths.any():
-                points = points + widths * rng.uniform(-0.5, 0.5, points.shape)
-                groups = np.arange(len(index))
+            spread = None if few else _spread_lattices(points, len(set(groups)), rng)
+            if spread is not None:
+                points, groups = spread, np.arange(len(index))
         else:
             points = _embed(rows, index, rng)
         _, first, merged = np.unique(groups, return_index=True, return_inverse=True)
@@ -77,25 +76,32 @@ def _unit(weights: Array) -> float:
     return usual @ usual / usual.sum()
 
 
-def _lattice_steps(points: Array) -> Array:
-    """Return the step of each column of counts, codes or rounded values, else 0.
+def _spread_lattices(
+    points: Array, n_distinct: int, rng: np.random.Generator
+) -> Array | None:
+    """Spread counts, codes and rounded values over their steps; None if there are none.
 
-    Spreading values over their step closes the gaps that only recording made. A step
-    that dwarfs the spread of the other columns is a real gap, and mostly stays.
+    That closes the gaps which only recording made. A step that dwarfs the next one, or
+    the spread of the other columns, is a real gap and mostly stays.
     """
-    steps = np.zeros(points.shape[1])
-    for j, gaps in enumerate(np.diff(np.sort(points, axis=0), axis=0).T):
-        steps_up = gaps[gaps > 1e-9 * gaps.max(initial=0)]
-        repeats = 0 < len(steps_up) < len(gaps)
-        if (
-            repeats
-            and np.quantile(steps_up, 0.5, method="lower") < 1.01 * steps_up.min()
-        ):
-            steps[j] = steps_up.min()
-    spreads = points.std(axis=0)[np.ptp(points, axis=0) > 0]
-    if not len(spreads):
-        return steps
-    return np.minimum(steps, 4 * np.quantile(spreads, 0.5, method="lower"))
+    varying = np.flatnonzero(np.ptp(points, axis=0))
+    widest = 4 * np.quantile(points.std(axis=0)[varying], 0.5, method="lower")
+    spread = None
+    for j in varying:
+        offsets = points[:, j] - points[:, j].min()
+        levels, codes = np.unique(offsets.astype("f4"), return_inverse=True)
+        steps = np.diff(levels).astype(float)
+        if not 1 < len(levels) < len(points):
+            continue
+        regular = np.quantile(steps, 0.5, method="lower") < 1.01 * steps.min()
+        if regular or len(levels) <= n_distinct / 2:
+            down, up = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
+            down, up = np.minimum(
+                [down, up], np.minimum(2 * np.array([up, down]), widest)
+            )
+            spread = points.copy() if spread is None else spread
+            spread[:, j] += rng.uniform(-down[codes] / 2, up[codes] / 2)
+    return spread
 
 
 def _embed(rows: Rows, index: Array, rng: np.random.Generator) -> Array:

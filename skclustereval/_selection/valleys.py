@@ -239,14 +239,17 @@ class _Landscape:
         most = min(terrain.counts[rows].sum() for rows in dense)
         if _standard_errors(most, chance) <= to_beat:
             return to_beat
-        lining = min(
-            terrain.counts[rows]
-            @ (nearest(terrain.rows, opposite, rows, 1)[0][:, 0] < 2 * width)
-            for rows, opposite in zip(
-                dense, (self.members[b], self.members[a]), strict=True
-            )
-        )
-        return float(_standard_errors(lining, chance))
+        lining = []
+        for rows, opposite in zip(
+            dense, (self.members[b], self.members[a]), strict=True
+        ):
+            counted = nearest(terrain.rows, opposite, rows, 1)[0][:, 0] < 2 * width
+            if rank == max(SHORE_CHANCE):
+                # At this scale no chance gap is so deep, and a wide stretch of
+                # background keeps the dense rows far from the crossing.
+                counted |= terrain.radius(rank)[rows] < width / 3
+            lining.append(terrain.counts[rows] @ counted)
+        return float(_standard_errors(min(lining), chance))
 
 
 # The two peaks, then the places where the valley may lie.
