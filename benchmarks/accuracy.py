@@ -1,6 +1,6 @@
 """How often does each criterion choose the right number of clusters?
 
-    python benchmarks/accuracy.py [--data FOLDER] [--only-default] [--output FILE]
+    python benchmarks/accuracy.py [--data FOLDER] [--rivals NAME ...] [--output FILE]
 
 The default criterion gets no range. The others are told one that holds the answer: 1 to
 12, 25 or 60. A generated case counts only if its clusterer, told the right k, recovers
@@ -51,7 +51,7 @@ def finds_each_cluster(case, labels):
     return len(set(homes)) == len(homes)
 
 
-def judge(battery, case, only_default, must_recover):
+def judge(battery, case, rivals, must_recover):
     """Return the number of clusters that each criterion finds, or None to skip."""
     warnings.simplefilter("ignore")
     told = (
@@ -63,15 +63,15 @@ def judge(battery, case, only_default, must_recover):
     found = {DEFAULT: default.n_clusters_}
     if isinstance(case.clusterer, KMeans):
         found[OWN_SEARCH] = KSelector(random_state=0).fit(case.X).n_clusters_
-    if not only_default:
+    if rivals:
         top = next(top for top in (12, 25, 60) if top > 1.1 * max(case.answers))
-        rivals = KSelector(
+        selector = KSelector(
             case.clusterer,
             param_range=range(1, top + 1),
-            criterion=ESTABLISHED,
+            criterion=rivals,
             random_state=0,
         )
-        found |= rivals.fit(case.X).choices_
+        found |= selector.fit(case.X).choices_
     better = agreement(case, default.labels_) > agreement(case, told)
     tables = [battery] + [WHOLE] * (
         battery == "mixtures" and finds_each_cluster(case, told)
@@ -86,10 +86,15 @@ def main():
     parser.add_argument(
         "--cases", type=int, default=200, help="how many mixtures to draw"
     )
-    parser.add_argument("--only-default", action="store_true")
+    parser.add_argument("--rivals", nargs="*", help="only these beside the default")
     parser.add_argument("--output", help="write the tables to this file")
     args = parser.parse_args()
 
+    rivals = [
+        c
+        for c in ESTABLISHED
+        if args.rivals is None or getattr(c, "name", c) in args.rivals
+    ]
     seeds = range(args.first_seed, args.first_seed + args.cases)
     cases = {
         f"public {name}": batteries.public(args.data, name)
@@ -102,7 +107,7 @@ def main():
     }
     cases |= generated | {"bundled": batteries.bundled()}
     results = Parallel(n_jobs=-1, verbose=2)(
-        delayed(judge)(battery, case, args.only_default, battery in generated)
+        delayed(judge)(battery, case, rivals, battery in generated)
         for battery, group in cases.items()
         for case in group
     )

@@ -1,17 +1,21 @@
 """What scorers, the selector and displays need to know about any clusterer."""
 
 import copy
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted
 
+from ._spaces import canonical_metric
 from ._typing import Array, Data, Estimator, Metric, Params
 
 
@@ -63,13 +67,30 @@ def own_metric(clusterer: Estimator) -> tuple[Metric, Params]:
     params = dict(getattr(clusterer, "metric_params", None) or {})
     if metric == "minkowski" and getattr(clusterer, "p", None) is not None:
         params.setdefault("p", clusterer.p)
-    return metric, params
+    return canonical_metric(metric, params)
 
 
 def is_pairwise(clusterer: Estimator) -> bool:
     """Tell whether a clusterer takes a square matrix; its tags do not always say."""
     values = (getattr(clusterer, name, None) for name in ("metric", "affinity"))
     return any(str(value).startswith("precomputed") for value in values)
+
+
+def can_predict(clusterer: Estimator) -> bool:
+    """Tell whether ``predict`` exists and labels rows as the fit did."""
+    labels = np.asarray(getattr(clusterer, "labels_", [0]))
+    finds_noise = (
+        labels.dtype.kind == "i" and labels.min(initial=0) < 0
+    )  # MeanShift's hides it
+    return hasattr(clusterer, "predict") and not (finds_noise or is_pairwise(clusterer))
+
+
+def check_clusterer(clusterer: Estimator) -> None:
+    """Raise unless `clusterer` is an instance that can be fitted."""
+    fits = hasattr(clusterer, "fit") or hasattr(clusterer, "fit_predict")
+    if isinstance(clusterer, type) or not fits:
+        kind = clusterer if isinstance(clusterer, type) else type(clusterer).__name__
+        raise ValueError(f"estimator must be a clusterer instance, got {kind}.")
 
 
 def protected(estimator: Estimator, X: Data) -> Data:
@@ -84,7 +105,13 @@ def protected(estimator: Estimator, X: Data) -> Data:
 
 def weight_params(clusterer: Estimator, sample_weight: Data) -> Params:
     """Return the fit parameters that give a clusterer weights, if it takes any."""
-    takes = sample_weight is not None and has_fit_parameter(clusterer, "sample_weight")
+    if sample_weight is None:
+        return {}
+    fit = clusterer.fit if hasattr(clusterer, "fit") else clusterer.fit_predict
+    parameters = inspect.signature(fit).parameters.values()
+    takes = any(
+        p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters
+    )
     return {"sample_weight": sample_weight} if takes else {}
 
 
@@ -117,10 +144,7 @@ class Clustering:
     def of(cls, estimator: Estimator, X: Data) -> "Clustering":
         """Take a fitted estimator apart."""
         steps, clusterer = unwrap(estimator)
-        if not hasattr(clusterer, "fit"):
-            raise ValueError(
-                f"Expected a fitted clusterer, got {type(clusterer).__name__}."
-            )
+        check_clusterer(clusterer)
         if hasattr(clusterer, "__sklearn_tags__"):
             check_is_fitted(clusterer)
         return cls(steps, clusterer, X)
@@ -134,18 +158,21 @@ class Clustering:
         return X
 
     def labels(self, methods: Sequence[str], sample_weight: Data = None) -> Array:
-        """Return the labels by the first of `methods` that the clusterer has."""
+        """Return the labels by the first of `methods` that the clusterer has.
+
+        After ``"fit_predict"``, `clusterer` is the clone that gave them.
+        """
         clusterer, X = self.clusterer, self.transformed
         for method in methods:
-            if (
-                method == "predict"
-                and hasattr(clusterer, method)
-                and not is_pairwise(clusterer)
-            ):
+            if method == "predict" and can_predict(clusterer):
                 return clusterer.predict(X)
             if method == "fit_predict":
                 params = weight_params(clusterer, sample_weight)
-                return fit_labels(configured(clusterer), X, params)
+                if params and get_config()["enable_metadata_routing"]:
+                    wanted = get_routing_for_object(clusterer).consumes("fit", params)
+                    params = {key: params[key] for key in wanted}
+                self.clusterer = configured(clusterer)
+                return fit_labels(self.clusterer, X, params)
             if method == "labels_" and hasattr(clusterer, method):
                 if len(clusterer.labels_) != np.shape(X)[0]:
                     raise ValueError(

@@ -117,12 +117,33 @@ class Labelling:
         spare = counts - floor
         share = np.clip((size - floor.sum()) / max(spare.sum(), 1), 0, 1)
         generator = np.random.default_rng(rng.randint(2**31))
-        drawn = [
-            np.sort(generator.choice(rows, quota, replace=False))
-            for rows, quota in zip(
-                self.members, floor + (spare * share).astype(int), strict=True
-            )
-        ]
-        index = np.concatenate(drawn)
-        codes, weights = self.codes[index], self.weights[index]
-        return index, weights * (self.sizes / np.bincount(codes, weights))[codes]
+        quotas = floor + (spare * share).astype(int)
+        places, weights = zip(
+            *(
+                draw_rows(self.weights[m], q, generator)
+                for m, q in zip(self.members, quotas, strict=True)
+            ),
+            strict=True,
+        )
+        index = np.concatenate(
+            [m[some] for m, some in zip(self.members, places, strict=True)]
+        )
+        return index, np.concatenate(weights)
+
+
+def draw_rows(
+    weights: Array, size: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return at most `size` positions, and the weights with which they stand for all.
+
+    This is priority sampling: a row's chance grows with its weight, and a heavy row is
+    always drawn and keeps its own.
+    """
+    index = np.flatnonzero(weights)
+    if len(index) <= size:
+        return index, weights[index]
+    priorities = weights[index] / (1 - rng.random(len(index)))
+    order = np.argpartition(-priorities, size)
+    index = np.sort(index[order[:size]])
+    drawn = np.maximum(weights[index], priorities[order[size]])
+    return index, drawn * (weights.sum() / drawn.sum())

@@ -54,7 +54,9 @@ class Rows:
         self.metric, self.params = canonical_metric(metric, metric_params)
         self.precomputed = self.metric == "precomputed"
         self.X, self.scale = check_matrix(X)
-        if self.scale != 1 and (self.params or self.metric not in _DEGREE):
+        if self.scale != 1 and (
+            self.params.keys() - {"p", "w"} or self.metric not in _DEGREE
+        ):
             self.X, self.scale = self.X * self.scale, 1.0
         if self.precomputed:
             check_distances(self.X)

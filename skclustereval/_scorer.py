@@ -97,16 +97,17 @@ class ClusterScorer:
         own_space = self.space == "transformed" or (
             self.space == "input" and not clustering.steps
         )
-        options = clustering.options(
-            {**self.kwargs, "sample_weight": sample_weight}, own_space
-        )
-        if not any(term.takes("centers") for term in self.terms):
-            options.pop("centers", None)
+        given = {**self.kwargs, "sample_weight": sample_weight}
         X = clustering.transformed if own_space else self.fixed_space(clustering.X)
         indices = [term.index for term in self.terms if term.index]
-        rows = make_rows(X, options) if indices else None
+        # Checked before any refit, whose error on a block of distances would be
+        # obscure.
+        rows = make_rows(X, clustering.options(given, own_space)) if indices else None
         if labels is None:
             labels = clustering.labels(self.methods, sample_weight)
+        options = clustering.options(given, own_space)
+        if not any(term.takes("centers") for term in self.terms):
+            options.pop("centers", None)
         values = {}
         if rows is not None:
             part = Partition(
@@ -119,6 +120,8 @@ class ClusterScorer:
                 value = values[term.index.name]
             else:
                 offered = {key: v for key, v in options.items() if term.takes(key)}
+                if term.takes("metric") and not term.takes("metric_params"):
+                    offered |= options.get("metric_params", {})  # as scikit-learn's do
                 value = term.func(
                     X, labels, **offered | ({} if self.many else self.kwargs)
                 )
@@ -133,6 +136,11 @@ class ClusterScorer:
         if hasattr(transformer, "fit_transform"):
             return transformer.fit_transform(protected(transformer, X))
         return transformer.fit(X, None).transform(protected(transformer, X))
+
+    @property
+    def declines_weights(self) -> bool:
+        """Whether the user has asked for no weights to be routed here."""
+        return self._weight_request is False
 
     def _accept_sample_weight(self) -> bool:
         # Searches ask this of each scorer in a dict when routing is off.

@@ -328,7 +328,7 @@ def _whitener(X: Matrix, weights: Array, metric: Metric, params: Params) -> Call
     It comes from all rows at once; SciPy would estimate it anew for each block.
     """
     full = metric == "mahalanobis"
-    if full and X.shape[1] >= X.shape[0] and "VI" not in params:
+    if full and X.shape[1] >= X.shape[0] and not params:
         raise ValueError("metric='mahalanobis' needs more rows than columns.")
     first = dense(float_rows(X, slice(0, 1)))
     mean, second = np.zeros(X.shape[1]), 0.0
@@ -344,10 +344,19 @@ def _whitener(X: Matrix, weights: Array, metric: Metric, params: Params) -> Call
         variances = np.asarray(params.get("V", spread), dtype=float)
         factors = np.where(variances > 0, variances, np.inf) ** -0.5
         return partial(_shift_and_map, np.multiply, first, factors)
-    if "VI" not in params and np.linalg.matrix_rank(spread) < len(spread):
+    if "VI" in params:
+        return partial(
+            _shift_and_map, np.matmul, first, np.linalg.cholesky(params["VI"])
+        )
+    # By way of the correlations, so that the columns' units do not matter.
+    spread = np.asarray(params.get("V", spread), dtype=float)
+    stds = np.sqrt(np.where(spread.diagonal() > 0, spread.diagonal(), np.inf))
+    values, vectors = np.linalg.eigh(spread / np.outer(stds, stds))
+    if values[0] < 1e-13 * len(values):
         raise ValueError("metric='mahalanobis' needs linearly independent columns.")
-    inverse = params["VI"] if "VI" in params else np.linalg.inv(spread)
-    return partial(_shift_and_map, np.matmul, first, np.linalg.cholesky(inverse))
+    return partial(
+        _shift_and_map, np.matmul, first, vectors / np.sqrt(values) / stds[:, None]
+    )
 
 
 def _shift_and_map(product: Callable, origin: Array, by: Array, rows: Array) -> Array:

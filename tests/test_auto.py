@@ -166,3 +166,13 @@ def test_evidence_and_runner_up():
         selector = choose(data)
         doubts.add((selector.n_clusters_, selector.runner_up_))
     assert {(2, None), (3, None)} < doubts <= {(2, None), (2, 3), (3, 2), (3, None)}
+
+
+def test_a_heavy_row_beyond_the_sample():
+    data = np.vstack([np.random.default_rng(0).normal(size=(40_000, 2)), [50, 50]])
+    assert (
+        choose(
+            data, sample_weight=np.r_[np.ones(40_000), 40_000], param_range=[1, 2, 3]
+        ).n_clusters_
+        == 2
+    )

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from common import X, close
+from common import X, close, y
 from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
@@ -182,11 +182,15 @@ def test_rules_on_awkward_tables():
 
 
 def test_default_search_is_as_good_as_ten_starts():
-    data, _ = make_blobs(1500, centers=30, center_box=(-40, 40), random_state=0)
-    ks = range(1, 36)
-    selector = KSelector(param_range=ks, criterion="inertia", random_state=0).fit(data)
-    restarts = [KMeans(k, n_init=10, random_state=0).fit(data).inertia_ for k in ks]
-    assert np.mean(selector.results_["inertia"] / restarts) < 1.002
+    ks, ratios = range(1, 41), []
+    for seed in range(3):
+        data, _ = make_blobs(1500, centers=30, center_box=(-40, 40), random_state=seed)
+        selector = KSelector(param_range=ks, criterion="inertia", random_state=0).fit(
+            data
+        )
+        restarts = [KMeans(k, n_init=10, random_state=0).fit(data).inertia_ for k in ks]
+        ratios.append(selector.results_["inertia"] / restarts)
+    assert np.mean(ratios) <= 1
     best = selector.best_estimator_
     assert type(best) is KMeans and best.inertia_ == close(-selector.best_score_)
     np.testing.assert_array_equal(best.predict(data), selector.labels_)
@@ -207,3 +211,14 @@ def test_default_search_on_more_rows_than_its_sample():
     selector = KSelector(param_range=range(2, 7), random_state=0).fit(data.astype("f4"))
     assert selector.n_clusters_ == 4
     assert selector.best_estimator_.inertia_ <= sce.inertia_loss(data, truth) * 1.0001
+
+
+@pytest.mark.parametrize("values", [range(1, 11), range(2, 11), range(2, 15)])
+def test_elbow_when_the_range_nears_the_distinct_rows(values):
+    data = np.vstack([X[y == c][:4] for c in range(3)]).repeat(20, axis=0)
+    assert (
+        KSelector(param_range=values, criterion="inertia", random_state=0)
+        .fit(data)
+        .n_clusters_
+        == 3
+    )

@@ -250,3 +250,28 @@ def test_hopkins():
     )
     wide = make_blobs(200, n_features=1000, random_state=0)[0]
     assert sce.hopkins_score(wide, random_state=0) == close(1)
+
+
+def test_sample_keeps_heavy_rows():
+    data, labels = make_blobs(2000, centers=[[0, 0], [6, 0]], random_state=0)
+    weights = np.ones(2000)
+    weights[np.argsort(np.abs(data[:, 0] - 3))[:4]] = 1000
+    sampled = sce.silhouette_score(
+        data, labels, sample_weight=weights, sample_size=200, random_state=0
+    )
+    assert sampled == pytest.approx(
+        sce.silhouette_score(data, labels, sample_weight=weights), abs=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("factor", "options"),
+    [
+        ([1e8, 1], {"metric": "mahalanobis"}),
+        (1e200, {"metric": "minkowski", "metric_params": {"p": 3}}),
+    ],
+)
+def test_units_do_not_matter_to_other_metrics(factor, options):
+    assert sce.silhouette_score(X * factor, y, **options) == close(
+        sce.silhouette_score(X, y, **options)
+    )

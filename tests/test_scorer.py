@@ -13,6 +13,7 @@ from sklearn.cluster import (
     HDBSCAN,
     AgglomerativeClustering,
     KMeans,
+    MeanShift,
     SpectralClustering,
 )
 from sklearn.datasets import make_blobs
@@ -270,3 +271,34 @@ def test_undefined_is_nan():
 def test_bad_settings(func, options, message):
     with pytest.raises(ValueError, match=message):
         make_cluster_scorer(func, **options)
+
+
+def test_a_refit_is_scored_with_its_own_centres():
+    scorer = make_cluster_scorer("inertia", response_method="fit_predict")
+    assert scorer(KMEANS.fit(X + 100), X) == close(-sce.inertia_loss(X, y))
+
+
+def test_noise_that_predict_hides():
+    model = MeanShift(bandwidth=1.5, cluster_all=False).fit(X)
+    assert model.labels_.min() == -1
+    assert silhouette_scorer(model, X) == close(sce.silhouette_score(X, model.labels_))
+
+
+def test_a_refit_respects_the_clusterers_request():
+    weights = 1 + np.arange(90) % 5
+    with config_context(enable_metadata_routing=True):
+        model = DBSCAN(1, min_samples=8).set_fit_request(sample_weight=False).fit(X)
+        value = silhouette_scorer(model, X, sample_weight=weights)
+    assert value == close(sce.silhouette_score(X, model.labels_, sample_weight=weights))
+
+
+def test_the_clusterers_metric_settings_reach_any_function():
+    settings = {"metric_params": {"V": np.diag([1, 100.0])}, "algorithm": "ball_tree"}
+    model = DBSCAN(1.5, metric="mahalanobis", **settings).fit(X)
+    assert silhouette_scorer(model, X) == close(
+        sce.silhouette_score(X / [1, 10], model.labels_)
+    )
+    value = make_cluster_scorer(metrics.silhouette_score)(
+        DBSCAN(3, metric="minkowski", p=3).fit(X), X
+    )
+    assert value == close(metrics.silhouette_score(X, y, metric="minkowski", p=3))

@@ -365,3 +365,51 @@ def test_callbacks():
     ends = [event for event in events if event != "begin"]
     assert ends == ["setup", *["step"] * 5, "candidates", "fit", "teardown"]
     assert events.count("begin") == 7
+
+
+def test_a_class_with_only_fit_predict_and_keywords():
+    class Bare:
+        n_clusters = 2
+
+        def fit_predict(self, X, **kwargs):
+            self.seen = list(kwargs)
+            return KMeans(self.n_clusters, n_init=3).fit_predict(X, **kwargs)
+
+    selector = KSelector(Bare()).fit(X, sample_weight=np.ones(90))
+    assert_finds_the_blobs(selector)
+    assert selector.best_estimator_.seen == ["sample_weight"]
+
+
+def test_routing_to_the_score_and_the_criterion():
+    weights = 1 + np.arange(90) % 3
+    with config_context(enable_metadata_routing=True):
+        scorer = sce.make_cluster_scorer("silhouette").set_score_request(
+            sample_weight=False
+        )
+        model = make_pipeline(KSelector(criterion=scorer, random_state=0)).fit(
+            X, sample_weight=weights
+        )
+        assert model.score(X, sample_weight=weights) == close(
+            -model[-1].best_estimator_.inertia_
+        )
+    assert model[-1].best_score_ == close(metrics.silhouette_score(X, y))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_a_clusterer_that_collapses_is_no_evidence_of_one_cluster(factor):
+    with pytest.raises(ValueError, match="scale of X"):
+        KSelector(KMeans(), random_state=0).fit(X * factor)
+
+
+def test_candidates_share_their_affinity_matrix():
+    seen = []
+
+    def scorer(estimator, X):
+        seen.append(estimator.affinity_matrix_)
+        return -abs(estimator.n_clusters - 3)
+
+    KSelector(
+        cluster.SpectralClustering(gamma=0.1), param_range=[2, 3, 4], criterion=scorer
+    ).fit(X)
+    assert seen[0] is seen[1] is seen[2]

@@ -128,8 +128,9 @@ class ScorerCriterion(Criterion):
 
     def _score(self, sweep: Sweep, candidate: Candidate) -> float:
         if isinstance(self.scorer, ClusterScorer):
+            used = None if self.scorer.declines_weights else sweep.weights
             return self.scorer.score(
-                sweep.clustering(candidate), candidate.labels, sweep.weights
+                sweep.clustering(candidate), candidate.labels, used
             )
         targets = () if sweep.y is None else (sweep.y,)
         weights = {} if sweep.weights is None else {"sample_weight": sweep.weights}

@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.utils import check_array
 
+from .._labelling import draw_rows
 from .._spaces import dense, float_rows
 from .._threads import single_blas_thread
 from .._typing import Array, Data, Estimator, Params
@@ -40,10 +41,9 @@ class KMeansPath:
         rows = sparse.csr_array(rows) if sparse.issparse(rows) else rows
         weights = check_weights(params.get("sample_weight"), rows.shape[0])
         self.rng = np.random.RandomState(template.random_state)
-        index = np.flatnonzero(weights)
-        if len(index) > SAMPLE_ROWS:
-            index = np.sort(self.rng.choice(index, SAMPLE_ROWS, replace=False))
-        self.sample, self.weights = float_rows(rows, index), weights[index]
+        generator = np.random.default_rng(self.rng.randint(2**31))
+        index, self.weights = draw_rows(weights, SAMPLE_ROWS, generator)
+        self.sample = float_rows(rows, index)
         self.origin = 0.0 if sparse.issparse(rows) else self.sample.mean(axis=0)
         if not sparse.issparse(rows):
             self.sample = self.sample - self.origin
@@ -86,7 +86,9 @@ class KMeansPath:
 
     def _run(self, k: int, start: Array | None = None) -> _Solution:
         init = "k-means++" if start is None else start
-        model = KMeans(k, init=init, n_init=1, random_state=self.rng)
+        # Few clusters are cheap to fit, and their optima differ most.
+        n_init = 3 if start is None and 1 < k <= 5 else 1
+        model = KMeans(k, init=init, n_init=n_init, random_state=self.rng)
         model.fit(self.sample, sample_weight=self.weights)
         return _Solution(model.inertia_, model.cluster_centers_, model.labels_)
 

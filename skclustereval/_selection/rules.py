@@ -79,9 +79,10 @@ def select_elbow(results: Results, *, key: str | None = None) -> int:
     """Choose where a loss that always falls stops falling fast.
 
     Without clusters, a loss falls as a power of k: a straight line on logarithmic axes.
-    The elbow is the point furthest below the line between the curve's ends. Start a
-    search's grid at k = 1, since an end cannot be an elbow; :class:`KSelector` adds
-    that point itself. Scores that are not negated losses are taken on a linear axis.
+    The elbow is the point furthest below the line between the curve's ends; without
+    one, the first point is chosen. Start a search's grid at k = 1, since an end cannot
+    be an elbow; :class:`KSelector` adds that point itself. Scores that are not negated
+    losses are taken on a linear axis.
 
     Parameters
     ----------
@@ -122,12 +123,26 @@ def select_elbow(results: Results, *, key: str | None = None) -> int:
     anchored = int("one_cluster_score" in results and x[0] > 1)
     if anchored:
         x, y = np.r_[1, x], np.r_[results["one_cluster_score"][order[0]], y]
-    if x[0] == x[-1] or not np.isfinite(y).all() or y.max() == 0 > y.min():
-        return select_max(results, key=key)  # no curve, or a loss that reaches zero
-    if y.max() < 0 < x[0]:
-        x, y = np.log(x), -np.log(-y)
-    height = y - np.interp(x, x[[0, -1]], y[[0, -1]])
-    return int(order[height[anchored:].argmax()])
+    if x[0] == x[-1] or not np.isfinite(y).all():
+        return select_max(results, key=key)
+    if not y.max() <= 0 < x[0] or y[0] == 0:
+        return int(order[_heights(x, y)[anchored:].argmax()])
+    # A loss plunges, and then vanishes, as k nears the number of distinct rows. If that
+    # hides every clear elbow, look again without the end of the curve.
+    stop = int(np.append(y > 1e-12 * y[0], True).argmax())
+    x, y = np.log(x[:stop]), -np.log(-y[:stop])
+    for end in range(stop, 2, -1):
+        heights = _heights(x[:end], y[:end])[anchored:]
+        if heights.max() > 0.1:
+            return int(order[heights.argmax()])
+    if stop - anchored < len(order):
+        return int(order[stop - anchored])
+    return int(order[_heights(x, y)[anchored:].argmax()])
+
+
+def _heights(x: Array, y: Array) -> Array:
+    """Return how far each point lies above the line between the ends."""
+    return y - np.interp(x, x[[0, -1]], y[[0, -1]])
 
 
 def select_one_se(results: Results, *, method: str = "max") -> int:

@@ -74,7 +74,8 @@ def resolve_criteria(criterion: Any) -> list[Criterion]:
 
 
 def _from_scorer(scorer: ClusterScorer) -> list[Criterion]:
-    if scorer.space == "transformed" and all(term.index for term in scorer.terms):
+    plain = scorer.space == "transformed" and not scorer.declines_weights
+    if plain and all(term.index for term in scorer.terms):
         return [
             IndexCriterion(t.index, scorer.kwargs, t.sign)
             for t in scorer.terms
@@ -175,6 +176,18 @@ class Search:
             )
         return views
 
+    def _check_not_collapsed(self) -> None:
+        """Raise if one cluster would win only because the clusterer found no more."""
+        if not self.sweep.fitter.counts_clusters:
+            return
+        asked = any(isinstance(c.value, int) and c.value > 1 for c in self.candidates)
+        found = max(record["n_clusters"] for record in self.records)
+        if asked and found <= 1 and self.sweep.most_clusters(2) > 1:
+            raise ValueError(
+                "The clusterer found only one cluster, whatever number it was asked "
+                "for. Check its settings, and that the scale of X is not extreme."
+            ) from next(iter(self.errors()), None)
+
     def errors(self) -> list[Exception]:
         """Return why fits failed."""
         return [candidate.error for candidate in self.candidates if candidate.error]
@@ -182,6 +195,7 @@ class Search:
     def decide(self) -> tuple[Table, int, dict[str, int], int | None]:
         """Return the results, the choice, each criterion's choice and a runner-up."""
         views = self.views()
+        self._check_not_collapsed()
         if errors := self.errors():
             failed = [
                 candidate.value for candidate in self.candidates if candidate.error

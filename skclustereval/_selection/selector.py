@@ -17,9 +17,9 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._clusterer import is_pairwise, unwrap
+from .._clusterer import check_clusterer, is_pairwise, unwrap, weight_params
 from .._typing import Array, Data, Estimator, Params, Seed
 from .fitting import (
     Fitter,
@@ -225,11 +225,7 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         return self
 
     def _check_settings(self) -> None:
-        clusterer = unwrap(self._wrapped())[1]
-        if isinstance(clusterer, type) or not hasattr(clusterer, "fit"):
-            raise ValueError(
-                f"estimator must be a clusterer instance, got {clusterer!r}."
-            )
+        check_clusterer(unwrap(self._wrapped())[1])
         if not isinstance(self.param_name, str):
             raise ValueError(f"param_name must be a string, got {self.param_name!r}.")
         if self.estimator is None and self.param_name not in ("auto", "n_clusters"):
@@ -349,6 +345,8 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
             mapping.add(caller=method, callee="fit")
         mapping.add(caller="score", callee="score")
         own.fit.add_request(param="sample_weight", alias=True)
+        if self.estimator is None:
+            own.score.add_request(param="sample_weight", alias=True)
         router = MetadataRouter(owner="KSelector").add_self_request(own)
         if self.estimator is not None:
             router.add(estimator=self.estimator, method_mapping=mapping)
@@ -367,15 +365,12 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
 
 def _accepted(clusterer: Estimator, params: Params) -> Params:
     """Drop, with a warning, weights that the clusterer cannot take."""
-    if params.get("sample_weight") is None:
-        return {key: value for key, value in params.items() if key != "sample_weight"}
-    if has_fit_parameter(clusterer, "sample_weight") or has_fit_parameter(
-        clusterer, "params"
-    ):
-        return params
-    warnings.warn(
-        f"{type(clusterer).__name__}.fit takes no sample_weight, so only the criterion "
-        "is weighted.",
-        stacklevel=4,
-    )
-    return _accepted(clusterer, {**params, "sample_weight": None})
+    rest = {key: value for key, value in params.items() if key != "sample_weight"}
+    weights = weight_params(clusterer, params.get("sample_weight"))
+    if params.get("sample_weight") is not None and not weights:
+        warnings.warn(
+            f"{type(clusterer).__name__}.fit takes no sample_weight, so only the "
+            "criterion is weighted.",
+            stacklevel=4,
+        )
+    return rest | weights

@@ -59,6 +59,7 @@ class Sweep:
         self.n_jobs, self.progress = n_jobs, progress or Progress()
         # Why candidates had no score.
         self.causes: set[str] = set()
+        self._squares: dict[str, Array] = {}
         self._rows: dict[str, Rows] = {}
         self._partitions: dict[tuple, Partition] = {}
 
@@ -103,11 +104,22 @@ class Sweep:
         """Fit a new batch of candidates."""
         self._partitions.clear()
         if self.fitter.shares_work:
-            return list(
-                self.progress.track("candidates", map(self._path, values), len(values))
+            fits = self.progress.track(
+                "candidates", map(self._path, values), len(values)
             )
-        tasks = [(self.fitter, self.X, value) for value in values]
-        return list(self.run("candidates", _fit_one, tasks, **self.params))
+        else:
+            tasks = [(self.fitter, self.X, value) for value in values]
+            fits = self.run("candidates", _fit_one, tasks, **self.params)
+        return [self._share_squares(candidate) for candidate in fits]
+
+    def _share_squares(self, candidate: Candidate) -> Candidate:
+        """Keep one copy of an n x n matrix, such as an affinity, that all fits hold."""
+        for name, value in getattr(candidate.estimator, "__dict__", {}).items():
+            if isinstance(value, np.ndarray) and value.shape == (self.n_rows,) * 2:
+                first = self._squares.setdefault(name, value)
+                if np.array_equal(first, value):
+                    setattr(candidate.estimator, name, first)
+        return candidate
 
     def rows(self, options: Params | None = None) -> Rows:
         """Return the validated data, under the given metric or the clusterer's."""

@@ -6,6 +6,7 @@ Valleys are looked for here, so that one method serves every metric and kind of 
 import numpy as np
 from scipy.linalg import eigh
 
+from .._labelling import draw_rows
 from .._neighbors import Panel, nearest
 from .._rows import Rows
 from .._spaces import Euclidean, dense
@@ -35,12 +36,10 @@ class Terrain:
 
     def __init__(self, rows: Rows) -> None:
         rng = np.random.default_rng(0)
-        index = np.flatnonzero(rows.weights)
-        if len(index) > MAX_ROWS:
-            index = np.sort(rng.choice(index, MAX_ROWS, replace=False))
-        # With a handful of distinct rows, the repeats are all there is to go by.
+        index, weights = draw_rows(rows.weights, MAX_ROWS, rng)
         head = rows.subset(index) if not rows.precomputed else rows
         groups = head.groups[index] if rows.precomputed else head.groups
+        # With a handful of distinct rows, the repeats are all there is to go by.
         few = len(np.unique(groups)) <= min(4 * rows.n_features, 16)
         if isinstance(rows.space, Euclidean) and rows.n_features <= MAX_COLUMNS:
             points = dense(rows.space.coordinates(rows.X, index))
@@ -50,14 +49,11 @@ class Terrain:
         else:
             points = _embed(rows, index, rng)
         _, first, merged = np.unique(groups, return_index=True, return_inverse=True)
-        weights = np.bincount(merged, rows.weights[index])
-        self.index, self.points = (
-            index[first],
-            points[first] - np.median(points, axis=0),
-        )
+        weights = np.bincount(merged, weights)
+        self.index = index[first]
         self.counts = weights / (min(weights.min(), 1) if few else _unit(weights))
-        self.rows, every = Rows(self.points), np.arange(len(first))
-        self.points = self.rows.X
+        self.rows = Rows(points[first] - np.median(points, axis=0))
+        self.points, every = self.rows.X, np.arange(len(first))
         distances, neighbors = nearest(self.rows, every, every, N_NEIGHBORS + 1)
         own = int(len(first) > 1)
         self.distances, self.neighbors = distances[:, own:], neighbors[:, own:]
