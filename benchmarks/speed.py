@@ -9,6 +9,7 @@ same quantity, the run fails unless they agree. The peers come with the benchmar
 import argparse
 import warnings
 from functools import cache, partial
+from itertools import product
 
 import matplotlib
 import numpy as np
@@ -161,16 +162,11 @@ def comparisons():
     losses = partial(chosen, param_range=KS, criterion="inertia")
     restarts = partial(losses, estimator=KMeans(n_init=10))
     yield "KSelector(), inertia", data[:1], losses, [("n_init=10", restarts, 0)]
-    for criterion in ("gap", "stability"):
-        run = partial(
-            chosen, estimator=KMEANS, param_range=range(2, 13), criterion=criterion
-        )
-        yield (
-            f"{criterion}, n_jobs=2",
-            blobs(2000, 8)[:1],
-            partial(run, n_jobs=2),
-            [("n_jobs=1", run, 0)],
-        )
+    models = {"KMeans": KMEANS, "Ward": AgglomerativeClustering()}
+    for criterion, name in product(["gap", "stability"], models):
+        run = partial(chosen, param_range=range(2, 13), criterion=criterion)
+        data, serial = (blobs(2000, 8)[0], models[name]), [("n_jobs=1", run, 0)]
+        yield f"{criterion}, {name}, n_jobs=2", data, partial(run, n_jobs=2), serial
 
 
 def beside_peers():

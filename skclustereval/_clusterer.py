@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,14 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
 from ._spaces import canonical_metric
+from ._threads import single_blas_thread
 from ._typing import Array, Data, Estimator, Metric, Params
 
 
@@ -119,7 +122,9 @@ def fit_labels(clusterer: Estimator, X: Data, params: Params) -> Array:
     """Fit a clusterer and return the labels of its training rows."""
     X = protected(clusterer, X)
     if hasattr(clusterer, "fit_predict"):
-        return np.asarray(clusterer.fit_predict(X, **params))
+        # KMeans runs on OpenMP, and BLAS threads left spinning by its start slow that.
+        with single_blas_thread() if isinstance(clusterer, KMeans) else nullcontext():
+            return np.asarray(clusterer.fit_predict(X, **params))
     clusterer.fit(X, **params)
     return np.asarray(
         clusterer.labels_ if hasattr(clusterer, "labels_") else clusterer.predict(X)

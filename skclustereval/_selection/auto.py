@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
+from .._clusterer import fit_labels
 from .._partition import Undefined
 from .criterion import Criterion, Table
 from .fitting import Candidate
@@ -89,7 +90,9 @@ class Valleys(Criterion):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 model = KMeans(k, max_iter=30, random_state=0)
-                codes = model.fit_predict(terrain.points, sample_weight=terrain.counts)
+                codes = fit_labels(
+                    model, terrain.points, {"sample_weight": terrain.counts}
+                )
             found = find_boundaries(terrain, codes)
             scouts.append(
                 (1 + int((found.evidence == CERTAIN).sum()), found.n_outliers)

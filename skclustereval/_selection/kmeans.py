@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.utils import check_array
 
+from .._clusterer import fit_labels
 from .._labelling import draw_rows
 from .._spaces import dense, float_rows
 from .._threads import single_blas_thread
@@ -55,13 +56,12 @@ class KMeansPath:
         model = KMeans(k, n_init=1, random_state=self.template.random_state)
         # Starts are drawn from a sample, so very many clusters need an ordinary one.
         if 0 < k <= len(self.weights) // 2:
-            # Idle BLAS threads would spin while the many short runs need the cores.
             with config_context(skip_parameter_validation=True), single_blas_thread():
                 model.set_params(init=self._centers(k) + self.origin)
-        model.fit(self.X, **self.params)
+        labels = fit_labels(model, self.X, self.params)
         # The start suits only this data and this k, so clones get a general one.
         model.init, model.n_init = self.template.init, self.template.n_init
-        return model, model.labels_
+        return model, labels
 
     def _centers(self, k: int) -> Array:
         if k in self.solved:
