@@ -184,7 +184,7 @@ def beside_peers():
                 np.testing.assert_allclose(
                     value, peer_value, rtol=tolerance, err_msg=work
                 )
-            speedup = f"{peer_time / time:.{int(peer_time < 20 * time)}f}x"
+            speedup = f"{peer_time / time:.3g}x"
             rows.append(
                 [
                     work,

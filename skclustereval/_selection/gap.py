@@ -11,6 +11,7 @@ from .._metrics.engine import check_coordinates
 from .._partition import Partition
 from .._rows import Rows
 from .._spaces import dense
+from .._threads import single_blas_thread
 from .._typing import Array
 from .._validation import check_option
 from .criterion import Criterion, Table
@@ -137,8 +138,9 @@ def _reference(
 ) -> list[float]:
     """Return the log inertia of one reference set for each number of clusters."""
     X = rng.uniform(low, high, (len(weights), len(low)))
-    X = (X if axes is None else X @ axes) + mean
-    rows = Rows(X, weights)
+    with single_blas_thread():  # or its threads would spin through the fits
+        X = (X if axes is None else X @ axes) + mean
+        rows = Rows(X, weights)
     return [
         np.nan if fit.error else _log_inertia(Partition(rows, fit.labels, "cluster"))
         for fit in map(fitter.path(X, params), values)
