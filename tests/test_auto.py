@@ -155,6 +155,15 @@ def test_dbscan_with_background_between_distant_shapes(seed):
     assert selector.n_clusters_ == 3
 
 
+@pytest.mark.filterwarnings("ignore:The choice")
+def test_a_speck_among_noise_does_not_win():
+    data = np.random.default_rng(0).normal(size=(1000, 2))
+    selector = choose(
+        data, DBSCAN(), param_name="eps", param_range=np.geomspace(0.03, 0.3, 12)
+    )
+    assert np.mean(selector.labels_ < 0) < 0.2
+
+
 def test_evidence_and_runner_up():
     clear = choose(X)
     assert (clear.criterion_, clear.runner_up_) == ("valleys", None)

@@ -61,9 +61,12 @@ class Boundaries(NamedTuple):
         """Return about one point for each cluster that is shown to be real."""
         points = np.where(self.evidence < 0, np.sqrt(self.shares), 1) * self.evidence
         gain = points.sum() - (FIRST_SPLIT if len(points) else 0)
-        kept = OUTLIER_DISCOUNT**self.n_outliers * np.sqrt(1 - noise_fraction)
+        clustered = np.sqrt(1 - noise_fraction)
+        kept = OUTLIER_DISCOUNT**self.n_outliers * clustered
         # Outliers and noise shrink a gain but never cancel it; they also break ties.
-        return 1 + gain - (abs(gain) + 0.01) * (1 - kept)
+        # Without a gain, a speck among noise must not pass for one whole cluster.
+        base = 1 if gain > 0 else clustered
+        return base + gain - (abs(gain) + 0.01) * (1 - kept)
 
 
 def _standard_errors(more: Array | float, fewer: Array | float) -> Array:
