@@ -188,6 +188,10 @@ class Clustering:
                 return clusterer.labels_
         raise ValueError(f"{type(clusterer).__name__} has none of {list(methods)}.")
 
+    def fitted_labels(self) -> Array:
+        """Return the labels of the fit itself, without any refit."""
+        return self.labels(("predict", "labels_"))
+
     def options(self, given: Params, transformed: bool = True) -> Params:
         """Complete a metric's keywords with the clusterer's own metric and centres.
 

@@ -79,6 +79,11 @@ class Labelling:
         """Whether there is noise to charge for."""
         return self.noise == "penalize" and self.noise_weight > 0
 
+    @property
+    def penalized_weight(self) -> float:
+        """The weight of the noise, unless it is ignored."""
+        return self.noise_weight * self.penalized
+
     @cached_property
     def kept(self) -> Array:
         """The positions of the clustered rows."""

@@ -65,3 +65,8 @@ def nearest(
 
     distances, places = zip(*map_tasks(query, bands), strict=True)
     return np.vstack(distances), np.vstack(places)
+
+
+def nearest_row(rows: Rows, among: Array, index: Array) -> Array:
+    """Return, for each of the rows `index`, the nearest of the rows `among`."""
+    return among[nearest(rows, among, index, 1)[1][:, 0]]

@@ -55,6 +55,8 @@ def magnitude_loss(
 
 def magnitudes(part: Partition) -> Array:
     """Return each cluster's magnitude, in the caller's units."""
+    if part.k == 0:
+        return np.empty(0)
     rows = part.rows
     if rows.is_plain("euclidean"):
         return part.sum_by_cluster(np.sqrt(part.center_residuals)) * rows.unit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._neighbors import nearest
+from .._neighbors import nearest_row
 from .._partition import Partition
 from .._spaces import Space
 from .._threads import map_tasks, slices
@@ -61,7 +61,7 @@ def _nearest_point(
 
 
 def _nearest_row(part: Partition, strays: Array) -> Array:
-    return part.codes[part.kept[nearest(part.rows, part.kept, strays, 1)[1][:, 0]]]
+    return part.codes[nearest_row(part.rows, part.kept, strays)]
 
 
 NEAREST_MEAN = NoiseRule(

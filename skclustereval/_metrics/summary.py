@@ -90,7 +90,7 @@ def cluster_summary(
     """
     part = make_partition(**locals())
     check_coordinates(part.rows, "cluster_summary")
-    magnitude = magnitudes(part) if part.k else np.empty(0)
+    magnitude = magnitudes(part)
     summary = {
         "label": part.classes,
         "cardinality": part.sizes if part.rows.weighted else part.sizes.astype(int),

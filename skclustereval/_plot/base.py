@@ -8,6 +8,7 @@ import numpy as np
 
 from .._clusterer import Clustering, is_pairwise
 from .._docs import documented
+from .._labelling import Labelling
 from .._typing import Array, Data, Estimator
 from .style import pyplot
 
@@ -57,9 +58,10 @@ def width_for(n_clusters: int) -> float:
     return float(np.clip(1.5 + 0.18 * n_clusters, 6.4, 14))
 
 
-def read_labels(clustering: Clustering) -> Array:
-    """Return a fitted clusterer's labels for the data, without any refit."""
-    return clustering.labels(("predict", "labels_"))
+def check_has_clusters(found: Labelling) -> None:
+    """Raise for a display that has nothing to draw without clusters."""
+    if found.k == 0:
+        raise ValueError("There are no clusters to show: all rows are noise.")
 
 
 class ClusterDisplay(Display):
@@ -82,7 +84,7 @@ class ClusterDisplay(Display):
         %(display)s
         """
         clustering = Clustering.of(estimator, X)
-        return cls._from_clustering(clustering, read_labels(clustering), **kwargs)
+        return cls._from_clustering(clustering, clustering.fitted_labels(), **kwargs)
 
     @classmethod
     def _from_clustering(

@@ -132,7 +132,7 @@ class CardinalityDisplay(ClusterDisplay):
         return cls(
             labels=found.classes,
             cardinality=found.sizes,
-            noise_count=found.noise_weight * found.penalized,
+            noise_count=found.penalized_weight,
         ).plot(ax, **kwargs)
 
     @classmethod
@@ -195,8 +195,8 @@ class _MagnitudeDisplay(ClusterDisplay):
         return cls(
             labels=part.classes,
             cardinality=part.sizes,
-            magnitude=magnitudes(part) if part.k else np.empty(0),
-            noise_count=part.noise_weight * part.penalized,
+            magnitude=magnitudes(part),
+            noise_count=part.penalized_weight,
         ).plot(ax, **kwargs)
 
 

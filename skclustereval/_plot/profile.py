@@ -8,7 +8,7 @@ from .._clusterer import Clustering, is_pairwise
 from .._docs import documented
 from .._labelling import Labelling
 from .._typing import Array, Data, Noise, Params
-from .base import ClusterDisplay
+from .base import ClusterDisplay, check_has_clusters
 from .features import describe, most_telling
 from .style import (
     heatmap,
@@ -106,11 +106,16 @@ class ClusterProfileDisplay(ClusterDisplay):
                 for row, share in zip(self.means, self.is_share, strict=True)
             ]
         )
-        limits = {} if "norm" in (image_kwargs or {}) else {"vmin": -2, "vmax": 2}
-        style = {"cmap": "RdBu_r", **limits, **(image_kwargs or {})}
         title = "Standard deviations from the mean"
         self.image_, self.text_ = heatmap(
-            ax, self.deviations, texts, title, style, text_kwargs
+            ax,
+            self.deviations,
+            texts,
+            title,
+            "RdBu_r",
+            (-2, 2),
+            image_kwargs,
+            text_kwargs,
         )
         label_ticks(ax.xaxis, list(self.labels))
         label_ticks(ax.yaxis, self.features, width=36)
@@ -153,8 +158,7 @@ class ClusterProfileDisplay(ClusterDisplay):
         %(display)s
         """
         found = Labelling(labels, sample_weight, noise)
-        if found.k == 0:
-            raise ValueError("There are no clusters to show: all rows are noise.")
+        check_has_clusters(found)
         table = describe(X, found, feature_names)
         chosen = most_telling(table, max_features)
         return cls(
@@ -163,7 +167,7 @@ class ClusterProfileDisplay(ClusterDisplay):
             means=table.means[chosen],
             deviations=table.deviations[chosen],
             is_share=table.is_share[chosen],
-            noise_count=found.noise_weight * found.penalized,
+            noise_count=found.penalized_weight,
         ).plot(ax, **kwargs)
 
     @classmethod

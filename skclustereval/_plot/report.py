@@ -6,7 +6,7 @@ from .._clusterer import Clustering, is_pairwise
 from .._docs import documented
 from .._labelling import Labelling
 from .._typing import Data, Estimator, Params
-from .base import Display, read_labels
+from .base import Display
 from .curve import SelectionCurveDisplay
 from .magnitude import CardinalityDisplay, MagnitudeCardinalityDisplay
 from .profile import ClusterProfileDisplay
@@ -99,7 +99,7 @@ class ClusterReportDisplay(Display):
         %(display)s
         """
         clustering = Clustering.of(estimator, X)
-        labels = read_labels(clustering)
+        labels = clustering.fitted_labels()
         several = Labelling(labels, sample_weight).k > 1
         coordinates = not is_pairwise(clustering.clusterer)
         selector = find_search(estimator, "results_")

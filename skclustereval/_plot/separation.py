@@ -10,7 +10,7 @@ from .._metrics.separation import separation_matrix
 from .._partition import Partition
 from .._threads import map_tasks
 from .._typing import Array, Data, Noise, Params, Projection
-from .base import ClusterDisplay, width_for
+from .base import ClusterDisplay, check_has_clusters, width_for
 from .style import (
     cluster_colors,
     heatmap,
@@ -128,11 +128,16 @@ class SeparationDisplay(ClusterDisplay):
         texts[np.isnan(values)] = ""
         # One cluster cut in two has S near 3; by 8 the gap is wide.
         top = max(8.0, np.median(np.append(values[np.isfinite(values)], 0)))
-        limits = {} if "norm" in (image_kwargs or {}) else {"vmin": 2, "vmax": top}
-        style = {"cmap": "cividis_r", **limits, **(image_kwargs or {})}
         title = "Separation (standard deviations)"
         self.image_, self.text_ = heatmap(
-            ax, np.minimum(values, 1e30), texts, title, style, text_kwargs
+            ax,
+            np.minimum(values, 1e30),
+            texts,
+            title,
+            "cividis_r",
+            (2, top),
+            image_kwargs,
+            text_kwargs,
         )
         label_ticks(ax.xaxis, list(self.labels))
         label_ticks(ax.yaxis, list(self.labels))
@@ -186,12 +191,11 @@ class SeparationDisplay(ClusterDisplay):
         %(display)s
         """
         part = make_partition(X, labels, sample_weight=sample_weight, noise=noise)
-        if part.k == 0:
-            raise ValueError("There are no clusters to show: all rows are noise.")
+        check_has_clusters(part)
         return cls(
             labels=part.classes,
             separation=separation_matrix(part, projection),
-            noise_count=part.noise_weight * part.penalized,
+            noise_count=part.penalized_weight,
             **({} if pair is None else _histograms(part, pair)),
         ).plot(ax, **kwargs)
 

@@ -9,7 +9,7 @@ from .._metrics.engine import make_partition
 from .._metrics.registry import REGISTRY
 from .._metrics.silhouette import row_silhouettes
 from .._typing import Array, Data, Metric, Noise, Params, Seed
-from .base import ClusterDisplay
+from .base import ClusterDisplay, check_has_clusters
 from .style import (
     INK,
     NOISE_COLOR,
@@ -180,8 +180,7 @@ class SilhouetteDisplay(ClusterDisplay):
         %(display)s
         """
         part = make_partition(**locals())
-        if part.k == 0:
-            raise ValueError("There are no clusters to show: all rows are noise.")
+        check_has_clusters(part)
         sample = part.sample(sample_size, random_state)
         values = row_silhouettes(sample)
         ordered = [rows[np.argsort(-values[rows])] for rows in sample.members]
@@ -191,6 +190,6 @@ class SilhouetteDisplay(ClusterDisplay):
             silhouettes=[values[rows] for rows in ordered],
             weights=[sample.weights[rows] for rows in ordered],
             mean=REGISTRY["silhouette"].noise.charge(float(mean), part, True),
-            noise_count=part.noise_weight * part.penalized,
+            noise_count=part.penalized_weight,
             remark=sample_remark(len(sample.kept), len(part.kept)),
         ).plot(ax, **kwargs)

@@ -147,13 +147,17 @@ def heatmap(
     values: Array,
     texts: Array,
     title: str,
-    image_kwargs: Params,
+    cmap: str,
+    limits: tuple[float, float],
+    image_kwargs: Params | None,
     text_kwargs: Params | None,
 ) -> tuple[Any, list]:
     """Draw a matrix with a colour bar inside `ax`, and its numbers if they fit."""
-    image = ax.imshow(
-        values, **{"aspect": "auto", "interpolation": "nearest"} | image_kwargs
-    )
+    given = image_kwargs or {}
+    defaults: Params = {"aspect": "auto", "interpolation": "nearest", "cmap": cmap}
+    if "norm" not in given:  # matplotlib refuses both
+        defaults["vmin"], defaults["vmax"] = limits
+    image = ax.imshow(values, **defaults | given)
     bar = ax.figure.colorbar(
         image, cax=ax.inset_axes([1.02, 0, 0.03, 1]), extend="both"
     )

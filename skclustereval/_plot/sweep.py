@@ -39,11 +39,7 @@ def _as_selector(estimator: Estimator) -> KSelector:
         clone(clusterer) if isinstance(clusterer, KSelector) else KSelector(clusterer)
     )
     if steps:
-        last = (
-            default_estimator(None)
-            if selector.estimator is None
-            else selector.estimator
-        )
+        last = default_estimator() if selector.estimator is None else selector.estimator
         named = [(f"step{i}", step) for i, step in enumerate(steps)]
         name = (
             estimator.steps[-1][0] if isinstance(estimator, Pipeline) else "clusterer"

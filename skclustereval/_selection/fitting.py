@@ -24,9 +24,9 @@ from .kmeans import KMeansPath
 COUNT_NAMES = ("n_clusters", "n_components", "k", "n_groups", "num_clusters")
 
 
-def default_estimator(seed: int | None) -> KMeans:
+def default_estimator() -> KMeans:
     """Return what stands for the default search in settings and in clones."""
-    return KMeans(n_init=10, random_state=seed)
+    return KMeans(n_init=10)
 
 
 def seeded(estimator: Estimator, seed: int | None) -> Estimator:

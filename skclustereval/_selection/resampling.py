@@ -12,9 +12,9 @@ from sklearn.utils import _safe_indexing, check_scalar
 
 from .._clusterer import (
     Clustering,
+    can_predict,
     configured,
     fit_labels,
-    is_pairwise,
     own_metric,
     settings,
     weight_params,
@@ -111,7 +111,7 @@ def resampled_jaccards(
     seed = draw_seed(random_state)
     try:
         clustering = Clustering.of(estimator, X)
-        labels = clustering.labels(("predict", "labels_"))
+        labels = clustering.fitted_labels()
     except NotFittedError:
         last, X, _ = fit_head(seeded(estimator, seed), X, None, {})
         labels = fit_labels(last, X, weight_params(last, sample_weight))
@@ -321,9 +321,7 @@ def _split_strengths(
     """Return each value's prediction strength on one split."""
     halves = np.array_split(rng.permutation(np.flatnonzero(weights)), 2)
     fits = [list(fitter.fit_subset(X, params, half, values)) for half in halves]
-    predicts = hasattr(fitter.clusterer, "predict") and not is_pairwise(
-        fitter.clusterer
-    )
+    predicts = can_predict(fitter.clusterer)
     rows = None if predicts else Rows(X, None, *own_metric(fitter.clusterer))
     strengths = np.full((2, len(values)), np.nan)
     for side, (train, test) in enumerate([halves, halves[::-1]]):

@@ -147,7 +147,7 @@ class KSelector(ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEsti
         self.verbose = verbose
 
     def _wrapped(self) -> Estimator:
-        return default_estimator(None) if self.estimator is None else self.estimator
+        return default_estimator() if self.estimator is None else self.estimator
 
     @with_callbacks
     def fit(self, X: Data, y: Data = None, **params: Any) -> Self:

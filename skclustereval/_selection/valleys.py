@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._neighbors import nearest
+from .._neighbors import nearest, nearest_row
 from .._spaces import squared_norms
 from .._typing import Array
 from .terrain import Terrain
@@ -118,7 +118,7 @@ class _Landscape:
         strays, kept = np.flatnonzero(codes < 0), np.flatnonzero(codes >= 0)
         if len(strays):
             codes = codes.copy()
-            codes[strays] = codes[kept[nearest(terrain.rows, kept, strays, 1)[1][:, 0]]]
+            codes[strays] = codes[nearest_row(terrain.rows, kept, strays)]
         self.members = [np.flatnonzero(codes == c) for c in range(self.k)]
         self.sizes = np.array([self.say[m].sum() for m in self.members])
         self.spacings = np.array(
