@@ -131,9 +131,14 @@ def consensus(codes: Array) -> Array:
     return shares
 
 
-def ambiguous_share(shares: Array, weights: Array) -> float:
-    """Return the share of pairs whose consensus is above 0.1 and below 0.9."""
-    pairs = weights @ ~np.isnan(shares) @ weights - weights @ weights
-    return float(
-        ratio(weights @ ((shares > 0.1) & (shares < 0.9)) @ weights, pairs, np.nan)
-    )
+def ambiguous_share(shares: Array, weights: Array, is_noise: Array) -> float:
+    """Return the share of pairs whose consensus is above 0.1 and below 0.9.
+
+    A pair with a noise row counts too. It is never together, and would otherwise make
+    the candidate that discards most rows the least ambiguous.
+    """
+    compared = ~np.isnan(shares)
+    np.fill_diagonal(compared, False)
+    ambiguous = (shares > 0.1) & (shares < 0.9) | is_noise[:, None] | is_noise
+    total = weights @ compared @ weights
+    return float(ratio(weights @ (ambiguous & compared) @ weights, total, np.nan))

@@ -6,6 +6,7 @@ from numbers import Integral
 import numpy as np
 from sklearn.utils import check_scalar
 
+from .._data.labelling import Labelling
 from .._estimators.fitting import Candidate
 from .._utils.typing import Params, Table
 from .._utils.validation import check_weights
@@ -18,7 +19,8 @@ from .rules import select_threshold
 class Consensus(Criterion):
     """The proportion of ambiguously clustered pairs (PAC), as a criterion.
 
-    A pair is ambiguous if its entry in :func:`consensus_matrix` is between 0.1 and 0.9.
+    A pair is ambiguous if its entry in :func:`consensus_matrix` is between 0.1 and 0.9,
+    or if either row is noise.
     The least proportion wins, and among equals the most clusters. It is undefined for
     one cluster, and adds the column ``consensus``. It falls again once clusters are
     very many, so an open search goes only as far as there are signs of clusters.
@@ -57,12 +59,10 @@ class Consensus(Criterion):
         found = shared_bootstrap(data, candidates, self.n_resamples, most)
         weights = check_weights(data.sample_weight, data.X.shape[0])[found.watched]
         single = [own.shape[1] < 2 for own in found.jaccards]
-        shares = np.array(
-            [
-                np.nan if alone else ambiguous_share(consensus(codes), weights)
-                for alone, codes in zip(single, found.codes, strict=True)
-            ]
-        )
+        shares = np.full(len(candidates), np.nan)
+        for i in np.flatnonzero(np.logical_not(single)).tolist():
+            is_noise = Labelling(candidates[i].labels).is_noise[found.watched]
+            shares[i] = ambiguous_share(consensus(found.codes[i]), weights, is_noise)
         causes = np.where(single, "there are fewer than two clusters", "")
         return {"consensus": shares, "score": -shares, "undefined": causes}
 

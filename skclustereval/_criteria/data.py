@@ -73,6 +73,7 @@ class SearchData:
     _parts: Parts = field(default_factory=lambda: Parts([]))
     _n_jobs: int | None = None
     _progress: Progress = field(default_factory=Progress)
+    _space_steps: list[Estimator] | None = None  # those that make `_space`
     _cache: WeakKeyDictionary = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
@@ -171,15 +172,14 @@ class SearchData:
 
     def clustering(self, candidate: Candidate) -> Clustering:
         """Return a candidate as this package's scorers see it."""
-        clustering = Clustering(self._parts.steps, candidate.estimator, self.input)
-        clustering.transformed = self._table
-        if self._metric:
-            clustering.given = {
-                "metric": self._metric[0],
-                "metric_params": self._metric[1],
-            }
-        if self._space is not None:
-            clustering.given |= {"centers": None}
+        clustering = Clustering(
+            self._parts.steps,
+            candidate.estimator,
+            self.input,
+            self._metric,
+            self._space_steps,
+        )
+        clustering.space = self._table
         return clustering
 
     def pipeline(self, candidate: Candidate) -> Estimator:

@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.typing import Array, Data
-from .._utils.validation import is_lazy, is_missing
+from .._utils.validation import frame_names, is_lazy, is_missing, row_index
 
 Kind = Literal["number", "flag", "date", "duration", "category"]
 
@@ -37,6 +38,25 @@ def as_table(X: Data) -> Data:
     if not (table := X if hasattr(X, "shape") else np.array(X, dtype=object)).shape:
         raise ValueError(f"X must be a table of rows, got {type(X).__name__}.")
     return table
+
+
+def stack_rows(tables: Sequence[Data]) -> Data:
+    """Return the rows of several tables or columns, in the container of the first."""
+    first = tables[0]
+    if any(map(sparse.issparse, tables)):
+        return sparse.vstack([sparse.csr_array(table) for table in tables], "csr")
+    if all(row_index(table) is not None for table in tables):
+        import pandas as pd
+
+        both = pd.concat(tables)
+        if both.ndim == 1:
+            return both
+        # pandas drops the type of a column whose parts have different categories.
+        kinds = first.select_dtypes("category").columns
+        return both.astype(dict.fromkeys(kinds, "category"))
+    if all(type(table) is type(first) for table in tables) and frame_names(first):
+        return nw.concat([nw.from_native(table) for table in tables]).to_native()
+    return np.concatenate([np.asarray(as_table(table)) for table in tables])
 
 
 def holds_vectors(column: Data) -> bool:
@@ -66,7 +86,7 @@ def unpacked(X: Data) -> Data:
 def column_names(X: Data, given: Data = None, some: Array | None = None) -> list[str]:
     """Return the given names, or those of the table, or else numbered ones."""
     width = X.shape[1] if len(X.shape) > 1 else 1
-    names = getattr(X, "columns", None) if given is None else given
+    names = frame_names(X) if given is None else given
     if names is None and len(X.shape) == 1 and getattr(X, "name", None):
         names = [X.name]
     if names is not None and len(names := list(names)) != width:

@@ -1,6 +1,7 @@
 """Validated rows with their weights and distance: what all labellings share."""
 
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ from .._utils.validation import (
     check_distances,
     check_in_memory,
     check_matrix,
+    check_same_order,
     check_weights,
+    row_index,
 )
 from .columns import check_numeric, unpacked
 from .geography import unwrap_longitudes
@@ -95,6 +98,8 @@ class Dataset:
         keep: Array | None = None,
     ) -> None:
         check_in_memory(X)
+        check_same_order(X=row_index(X), sample_weight=row_index(sample_weight))
+        self.index = row_index(X)
         X = unpacked(X)
         self.asked = canonical_metric(metric, metric_params)
         self._given, self.precomputed = X, metric == "precomputed"
@@ -217,18 +222,21 @@ def fingerprints(X: Data) -> Array:
     return totals[X.indptr[1:]] - totals[X.indptr[:-1]]
 
 
-def first_equal_rows(X: Matrix) -> Array:
+def row_keys(X: Data) -> Array:
+    """Return `fingerprints`, also for rows that are not numbers."""
+    try:
+        return fingerprints(X)
+    except (ValueError, TypeError):
+        rows = np.asarray(X, dtype=object)
+        texts = (repr(np.asarray(row).tolist()).encode() for row in rows)
+        digests = (blake2b(text, digest_size=8).digest() for text in texts)
+        return np.frombuffer(b"".join(digests), "u8")
+
+
+def first_equal_rows(X: Data) -> Array:
     """Return, for each row of any kind, the position of the first row equal to it."""
-    if sparse.issparse(X) or X.dtype.kind == "f":
-        keys = fingerprints(X)
-    else:
-        keys = (
-            np.array([repr(np.asarray(row).tolist()) for row in X])
-            if X.dtype.hasobject
-            else X
-        )
-    _, first, groups = np.unique(keys, True, True, axis=0 if keys.ndim > 1 else None)
-    return first[groups.ravel()]
+    _, first, groups = np.unique(row_keys(X), return_index=True, return_inverse=True)
+    return first[groups]
 
 
 def varying_columns(X: Matrix) -> Array:

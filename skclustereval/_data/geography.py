@@ -19,6 +19,8 @@ def unwrap_longitudes(X: Matrix) -> Array:
     if gaps[-1] < gaps.max():
         west = X[:, 1] <= ordered[gaps.argmax()]
         X[:, 1] += 2 * np.pi * (west if ordered[-1] <= np.pi else west - 1)
+        if X[:, 1].max() > 2 * np.pi:  # so that the result passes the check above
+            X[:, 1] -= 2 * np.pi
     return X
 
 

@@ -1,14 +1,26 @@
 """Labels, weights and noise, without the data."""
 
+from collections.abc import Callable
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._utils.typing import Array, Data, Matrix, Noise, Selection
-from .._utils.validation import check_option, check_weights, encode_labels, is_lazy
+from .._utils.validation import (
+    check_option,
+    check_same_order,
+    check_weights,
+    encode_labels,
+    is_lazy,
+    row_index,
+)
 from .sampling import Drawn, Lots, highest, positions_by_code
+
+# A function that gives each row of a labelling a factor on its chance to be drawn.
+Importance = Callable[[Any], Array] | None
 
 
 class Labelling:
@@ -33,11 +45,19 @@ class Labelling:
     lazy = False  # whether the rows are elsewhere
 
     def __init__(
-        self, labels: Data, sample_weight: Data = None, noise: Noise = "penalize"
+        self,
+        labels: Data,
+        sample_weight: Data = None,
+        noise: Noise = "penalize",
+        order: list | None = None,
     ) -> None:
         labels = labels.compute() if is_lazy(labels) else labels
         check_option("noise", noise, ("penalize", "ignore", "cluster"))
-        classes, codes, negative = encode_labels(labels)
+        check_same_order(
+            labels=row_index(labels), sample_weight=row_index(sample_weight)
+        )
+        self.index = row_index(labels)
+        classes, codes, negative = encode_labels(labels, order)
         self.codes = codes
         self.row_weights = weights = self._row_weights(sample_weight)
         self.noise = noise
@@ -61,8 +81,9 @@ class Labelling:
     def _row_weights(self, sample_weight: Data) -> Array:
         return check_weights(sample_weight, len(self.codes))
 
-    def check_length(self, n_rows: int) -> None:
-        """Raise unless there is one label for each of `n_rows`."""
+    def check_rows(self, n_rows: int, index: Data) -> None:
+        """Raise unless there is a label for each row of X, in the order of `index`."""
+        check_same_order(X=index, labels=self.index)
         if n_rows != len(self.codes):
             raise ValueError(
                 f"X and labels have inconsistent numbers of rows: {n_rows} and "
@@ -140,26 +161,33 @@ class Labelling:
         """Each cluster's number of rows, whatever their weights."""
         return np.bincount(self.codes, minlength=self.k + 1)[: self.k]
 
-    def draw(self, size: int, rng: np.random.RandomState) -> Drawn:
+    def draw(
+        self, size: int, rng: np.random.RandomState, importance: Importance = None
+    ) -> Drawn:
         """Sample about `size` clustered rows, with weights that restore the sizes.
 
-        A fifth of the sample is shared equally, so that no cluster is missed.
+        A fifth of the sample is shared equally, so that no cluster is missed. Within a
+        cluster, a row's chance grows with its weight and with its `importance`.
         """
         floor = np.minimum(self.n_members, max(2, size // (5 * self.k)))
         spare = self.n_members - floor
         share = np.clip((size - floor.sum()) / max(spare.sum(), 1), 0, 1)
         quotas = floor + (spare * share).astype(int)
-        return self.lots(quotas, rng.randint(2**31)).drawn(self.sizes)
+        return self.lots(quotas, rng.randint(2**31), importance).drawn(self.sizes)
 
-    def lots(self, quotas: Array, seed: int, start: int = 0) -> Lots:
+    def lots(
+        self, quotas: Array, seed: int, importance: Importance, start: int = 0
+    ) -> Lots:
         """Return the rows of highest priority; `start` is the first row's position."""
         uniform = np.random.Generator(np.random.PCG64(seed).advance(start)).random
-        priorities = self.weights / (1 - uniform(len(self.codes)))
+        odds = self.weights if importance is None else self.weights * importance(self)
+        priorities = odds / (1 - uniform(len(self.codes)))
         index = highest(self.members, priorities, quotas)
         return Lots(
             start + index,
             self.codes[index],
             self.weights[index],
+            odds[index],
             priorities[index],
             quotas,
         )

@@ -13,9 +13,15 @@ import numpy as np
 
 from .._distance.kernels import canonical_metric
 from .._utils.typing import Array, Data, Metric, Noise, Params
-from .._utils.validation import check_in_memory, check_weights, is_lazy
+from .._utils.validation import (
+    category_order,
+    check_in_memory,
+    check_weights,
+    is_lazy,
+    row_index,
+)
 from .dataset import ADAPTIVE, WITHOUT_COORDINATES, Dataset
-from .labelling import Labelling
+from .labelling import Importance, Labelling
 from .partition import Partition
 from .sampling import Drawn, Lots
 from .stream import Stream
@@ -39,13 +45,18 @@ class _Census:
 
     totals: dict[Any, Array]
     dtype: Any
+    order: list | None  # of ordered categories
 
     def __add__(self, other: "_Census") -> "_Census":
         both = self.totals.keys() | other.totals.keys()
         totals: Params = {
             y: self.totals.get(y, 0) + other.totals.get(y, 0) for y in both
         }
-        return _Census(totals, np.result_type(self.dtype, other.dtype))
+        if self.order != other.order:
+            raise ValueError("The blocks of labels have different ordered categories.")
+        alike = (self.dtype.kind in "iu") == (other.dtype.kind in "iu")
+        dtype = np.result_type(self.dtype, other.dtype) if alike else np.dtype(object)
+        return _Census(totals, dtype, self.order)
 
 
 def _block_weights(weights: Data, n_rows: int) -> Array:
@@ -55,14 +66,13 @@ def _block_weights(weights: Data, n_rows: int) -> Array:
     return check_weights(weights, n_rows)
 
 
-def _census(start: int, labels: Data, weights: Data) -> _Census:
+def _census(start: int, X: None, labels: Data, weights: Data) -> _Census:
     found = Labelling(labels, noise="cluster")
     weights = _block_weights(weights, len(found.codes))
     columns = weights, weights > 0, np.maximum(weights, 1) * (weights > 0)
     totals = np.column_stack([np.bincount(found.codes, column) for column in columns])
-    return _Census(
-        dict(zip(found.classes.tolist(), totals, strict=True)), found.classes.dtype
-    )
+    by_label = dict(zip(found.classes.tolist(), totals, strict=True))
+    return _Census(by_label, found.classes.dtype, category_order(labels))
 
 
 class _Block(Partition):
@@ -112,9 +122,16 @@ def _on_block(
 
 
 def _lots(
-    start: int, labels: Data, weights: Data, state: Params, quotas: Array, seed: int
+    start: int,
+    X: Data,
+    labels: Data,
+    weights: Data,
+    state: Params,
+    quotas: Array,
+    seed: int,
+    importance: Importance,
 ) -> Lots:
-    return _Block(None, labels, weights, state).lots(quotas, seed, start)
+    return _Block(X, labels, weights, state).lots(quotas, seed, importance, start)
 
 
 @dataclass
@@ -156,11 +173,16 @@ class LazyLabelling(Labelling):
         noise: Noise = "penalize",
     ) -> None:
         self.stream = Stream(X, labels, sample_weight)
-        census = self.stream.only(1, 2).reduce(_census)
+        census = self.stream.without_table().reduce(_census)
         totals = np.array(list(census.totals.values()))
-        found = Labelling(
-            np.array(list(census.totals), census.dtype), totals[:, 0], noise
-        )
+        if "-1" in census.totals and is_lazy(labels) and noise != "cluster":
+            raise ValueError(
+                "The labels hold the string '-1'. Dask turns the noise label -1 into "
+                "that when other labels are strings. Use integer labels, or pass "
+                "noise='cluster' if it names a cluster."
+            )
+        names = np.array(list(census.totals), census.dtype)
+        found = Labelling(names, totals[:, 0], noise, census.order)
         self.classes, self.k, self.sizes = found.classes, found.k, found.sizes
         self.noise, self.noise_weight = noise, found.noise_weight
         rows, self.counts = (
@@ -177,8 +199,12 @@ class LazyLabelling(Labelling):
             if key in (*_TOTALS, "distance", "adopt")
         }
 
-    def lots(self, quotas: Array, seed: int, start: int = 0) -> Lots:
-        return self.stream.only(1, 2).reduce(_lots, self.state, quotas, seed)
+    def lots(
+        self, quotas: Array, seed: int, importance: Importance, start: int = 0
+    ) -> Lots:
+        # Only the importance of a row needs the row itself.
+        stream = self.stream.without_table() if importance is None else self.stream
+        return stream.reduce(_lots, self.state, quotas, seed, importance)
 
 
 class LazyPartition(LazyLabelling, Partition):
@@ -259,7 +285,7 @@ def labelled_sample(
         stream = found.stream
     else:
         found, stream = Labelling(labels, sample_weight, noise), Stream(X)
-        found.check_length(stream.n_rows)
+        found.check_rows(stream.n_rows, row_index(X))
     found.check_has_clusters()
     drawn = found.draw(max(size, 20 * found.k), np.random.RandomState(0))
     return found, drawn, stream.take(drawn.rows)

@@ -1,7 +1,7 @@
 """A data set with one labelling, and the sums that indices are made from."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
@@ -65,7 +65,7 @@ class Partition(Labelling):
         self.memo: dict[str, Any] = {}
 
     def _row_weights(self, sample_weight: Data) -> Array:
-        self.check_length(self.data.n_rows)
+        self.check_rows(self.data.n_rows, self.data.index)
         return self.data.weights
 
     def _check_centers(self, centers: Data) -> Array:
@@ -116,14 +116,18 @@ class Partition(Labelling):
         check_scalar(size, "sample_size", Integral, min_val=2)
         if size >= self.n_members.sum() and not self.lazy:
             return self
-        drawn = self.draw(size, check_random_state(random_state))
+        return self.drawn_sample(size, random_state)
+
+    def drawn_sample(self, size: int, random_state: Seed) -> "Partition":
+        """Return `sample` sorted by cluster, even if it holds all rows."""
+        # A sample that missed an outlier would misjudge every mean distance.
+        importance = partial(_remoteness, _remoteness_sums(self) / self.sizes)
+        drawn = self.draw(size, check_random_state(random_state), importance)
         data = self._rows(drawn)
         # The added weight stands for other rows, not for copies at distance zero.
         own = np.minimum(drawn.given, 1) if self.lazy else self.own_weights[drawn.rows]
         data.own_weights = own * (drawn.weights / drawn.given)
-        sample = Partition(data, drawn.codes)
-        sample.memo["own_weights"] = own
-        return sample
+        return Partition(data, drawn.codes)
 
     @cached_property
     def counts(self) -> Array:
@@ -355,6 +359,28 @@ class Partition(Labelling):
 @summed
 def _residual_sums(part: Partition, power: float) -> Array:
     return part.sum_by_cluster(part.residuals if power == 1 else part.residuals**power)
+
+
+def _rough_residuals(part: Partition) -> Array:
+    """Return `residuals`, or without coordinates a stand-in of linear cost."""
+    if part.data.has_coordinates:
+        return part.residuals
+    squares = np.zeros(len(part.codes))
+    for members in part.members:
+        probes = ReferenceSet(part.data.kernel, members[:: len(members) // 3 + 1])
+        squares[members] = np.median(probes.distances(members), axis=1) ** 2
+    return squares
+
+
+@summed
+def _remoteness_sums(part: Partition) -> Array:
+    return part.sum_by_cluster(_rough_residuals(part))
+
+
+def _remoteness(mean_squares: Array, part: Partition) -> Array:
+    """Return 1 plus each row's squared distance to its centre, over the mean one."""
+    units = np.append(np.where(mean_squares > 0, mean_squares, np.inf), np.inf)
+    return 1 + _rough_residuals(part) / units[part.codes]
 
 
 def scan(parts: Iterable[Partition], needs: set[str]) -> None:

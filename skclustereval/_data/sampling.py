@@ -57,29 +57,30 @@ class Lots:
     index: Array
     codes: Array
     weights: Array
+    odds: Array  # what their chances are proportional to
     priorities: Array
     quotas: Array
 
     def __add__(self, other: "Lots") -> "Lots":
-        names = "index", "codes", "weights", "priorities"
-        both = [np.r_[getattr(self, name), getattr(other, name)] for name in names]
-        kept = highest(
-            positions_by_code(both[1], len(self.quotas)), both[3], self.quotas
-        )
-        index, codes, weights, priorities = (column[kept] for column in both)
-        return Lots(index, codes, weights, priorities, self.quotas)
+        names = "index", "codes", "weights", "odds", "priorities"
+        both = {n: np.r_[getattr(self, n), getattr(other, n)] for n in names}
+        members = positions_by_code(both["codes"], len(self.quotas))
+        kept = highest(members, both["priorities"], self.quotas)
+        return Lots(**{n: both[n][kept] for n in names}, quotas=self.quotas)
 
     def drawn(self, sizes: Array) -> Drawn:
-        """Return the sample. The best row that is left out sets the others' weights."""
-        np.minimum.at(least := np.full(len(sizes), np.inf), self.codes, self.priorities)
-        least[np.bincount(self.codes, minlength=len(sizes)) <= self.quotas] = 0
-        kept = np.flatnonzero(self.priorities > least[self.codes])
+        """Return the sample, with each row weighted by the inverse of its chance."""
+        # In each cluster, the best row that is left out sets the others' chances.
+        thresholds = np.full(len(sizes), np.inf)
+        np.minimum.at(thresholds, self.codes, self.priorities)
+        thresholds[np.bincount(self.codes, minlength=len(sizes)) <= self.quotas] = 0
+        kept = np.flatnonzero(self.priorities > thresholds[self.codes])
         kept = kept[np.lexsort([self.index[kept], self.codes[kept]])]
-        codes, weights = (
-            self.codes[kept],
-            np.maximum(self.weights, least[self.codes])[kept],
+        codes = self.codes[kept]
+        weights = self.weights[kept] * np.maximum(
+            thresholds[codes] / self.odds[kept], 1
         )
-        factors = np.where(least > 0, sizes / np.bincount(codes, weights), 1)
+        factors = np.where(thresholds > 0, sizes / np.bincount(codes, weights), 1)
         return Drawn(
             self.index[kept], weights * factors[codes], codes, self.weights[kept]
         )

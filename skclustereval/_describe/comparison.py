@@ -5,6 +5,7 @@ import numpy as np
 from .._data.labelling import Labelling, jaccards, overlaps
 from .._utils.docs import documented
 from .._utils.typing import Array, Data
+from .._utils.validation import check_same_order, row_index
 
 # A cluster is split, or merged, if this share of it goes elsewhere, or comes from
 # there.
@@ -42,6 +43,11 @@ def compare_clusterings(
           - ``"kept"``: the Jaccard similarity is above 0.5.
           - ``"dissolved"``: none of these.
 
+        Further entries list the clusters of `labels_b` that are neither a match nor a
+        part of a split. Their ``label`` is None, ``match`` is the new cluster,
+        ``jaccard`` is its greatest similarity to an old one, and ``change`` is
+        ``"new"``.
+
     Examples
     --------
     >>> from skclustereval import compare_clusterings
@@ -54,6 +60,7 @@ def compare_clusterings(
             "labels_a and labels_b must label the same rows, but have the shapes "
             f"{np.shape(labels_a)} and {np.shape(labels_b)}."
         )
+    check_same_order(labels_a=row_index(labels_a), labels_b=row_index(labels_b))
     a, b = (Labelling(labels, sample_weight) for labels in (labels_a, labels_b))
     shared = overlaps(a.codes, b.codes, a.row_weights, (a.k, b.k))
     i, j, both = shared.row, shared.col, shared.data
@@ -74,4 +81,19 @@ def compare_clusterings(
     change = np.select(
         [split, merged, jaccard > 0.5], ["split", "merged", "kept"], "dissolved"
     )
-    return {"label": a.classes, "match": match, "jaccard": jaccard, "change": change}
+    table = {"label": a.classes, "match": match, "jaccard": jaccard, "change": change}
+
+    accounted = np.zeros(b.k, bool)
+    accounted[j[(similarity == jaccard[i]) | (pieces > 0) & split[i]]] = True
+    accounted[j[joined]] = True
+    if accounted.all():
+        return table
+    new = np.flatnonzero(~accounted)
+    closest = np.zeros(b.k)
+    np.maximum.at(closest, j, similarity)
+    return {
+        "label": np.r_[a.classes.astype(object), np.full(len(new), None)],
+        "match": np.r_[match, b.classes[new].astype(object)],
+        "jaccard": np.r_[jaccard, closest[new]],
+        "change": np.r_[change, np.full(len(new), "new")],
+    }

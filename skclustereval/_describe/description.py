@@ -83,6 +83,7 @@ def describe_clusters(
     if not (features := read_features(table, feature_names)):
         raise ValueError("X has no column of numbers, categories or text to describe.")
     described = describe(features, whole, drawn, max_features, n_typical)
+    del described["phrases"]
     if sample_weight is None:
         described["cardinality"] = whole.sizes.astype(int)
     return described
@@ -122,10 +123,9 @@ def describe(
         )
     terms = [isinstance(feature, Marks) and feature.are_terms for feature in features]
     limit = max_features or (6 if any(terms) else 4)
-    names, sentences = zip(
-        *(_sentence(traits, terms, c, limit) for c in range(found.k)), strict=True
-    )
+    chosen = [_phrases(traits, terms, c, limit) for c in range(found.k)]
     plain = "nothing sets it apart" if found.k > 1 else "there is no other cluster"
+    phrases = [own or [plain] for _, own in chosen]
     typical = (
         drawn.rows[m[np.argsort(oddness[m], kind="stable")[:n_typical]]]
         for m in found.members
@@ -134,8 +134,9 @@ def describe(
         "label": whole.classes,
         "cardinality": whole.sizes,
         "share": whole.sizes / (whole.total + whole.noise_weight),
-        "features": np.fromiter(names, object),
-        "description": np.array([text or plain for text in sentences], dtype=object),
+        "features": np.fromiter((names for names, _ in chosen), object),
+        "phrases": np.fromiter(phrases, object),
+        "description": np.array(["; ".join(own) for own in phrases], dtype=object),
         "typical_rows": np.fromiter(typical, object),
     }
 
@@ -161,9 +162,9 @@ def _oddness_of_marks(marks: Marks, found: Labelling) -> Array:
     return alike if marks.levels == ["missing"] else 1 - alike
 
 
-def _sentence(
+def _phrases(
     traits: list[Traits], terms: list[bool], c: int, limit: int
-) -> tuple[list[str], str]:
+) -> tuple[list[str], list[str]]:
     """Return a cluster's most telling features, and what is said of them."""
     ranking = [
         (-own[j], i, j)
@@ -179,5 +180,4 @@ def _sentence(
     phrases = [traits[i].phrase(j, c) for i, j in chosen.values() if not terms[i]]
     if words := [name for name, (i, _) in chosen.items() if terms[i]]:
         phrases.insert(0, f"top terms: {', '.join(words)}")
-    # No semicolon and space of the user's may pass for the end of a phrase.
-    return list(chosen), "; ".join(phrase.replace("; ", ";\xa0") for phrase in phrases)
+    return list(chosen), phrases

@@ -1,55 +1,68 @@
 """How new rows differ from those that a clustering was made on."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
+from sklearn.utils import _safe_indexing
 
-from .._data.columns import as_table, unpacked
+from .._data.columns import as_table, stack_rows, unpacked
 from .._data.dataset import Dataset
+from .._data.geography import to_sphere
 from .._data.labelling import Labelling
 from .._data.lazy import labelled_sample
 from .._data.partition import Partition
 from .._data.stream import Stream
-from .._distance.kernels import dense, squared_norms, unit_rows
+from .._distance.kernels import dense, unit_rows
 from .._estimators.centers import Centers
-from .._estimators.clusterer import can_predict, own_metric, without_labels
-from .._estimators.clustering import Clustering
+from .._estimators.clusterer import can_predict, fit_labels, without_labels
+from .._estimators.clustering import Clustering, apply_steps
+from .._estimators.foreign import column_params
 from .._estimators.labels import predict_labels
 from .._estimators.parts import take_apart
 from .._estimators.voting import NeighborVote
-from .._metrics.engine import ratio
-from .._selection.base import BaseSearch
+from .._selection.base import BaseSearch, vote_of
 from .._utils.memory import rows_within
-from .._utils.typing import Array, Data, Estimator, Selection
+from .._utils.threads import keeps_filters, keeps_limits
+from .._utils.typing import Array, Data, Estimator, Matrix, Selection, Table
 from .._utils.validation import plain_sparse
+from .two_samples import (
+    FALSE_ALARMS,
+    p_of_counts,
+    shift_test,
+    spread_test,
+    unusual_test,
+)
 
 # Each side is compared on a sample of at most so many rows and values.
 DRIFT_ROWS, DRIFT_VALUES = 50_000, 2_500_000
-N_PERMUTATIONS = 200
-# The chance of any false alarm, which all clusters and tests share.
-FALSE_ALARMS = 0.02
-# A row is unusual beyond this quantile of the distances to the centre.
-USUAL = 0.99
-# Changes below these are trivial: in the odds of a cluster, its centre, its unusual
-# rows.
-LEAST_ODDS, LEAST_SHIFT, LEAST_UNUSUAL = 1.25, 0.35, 0.05
+# Smaller changes are not relevant: in a cluster's odds, its centre, its share of
+# unusual rows, and its spread.
+LEAST_ODDS, LEAST_SHIFT, LEAST_UNUSUAL, LEAST_SPREAD = 1.25, 0.35, 0.05, 2
+# A model may overfit a cluster that has fewer rows than this for each entry of its
+# covariance matrix.
+ROWS_A_PARAMETER = 20
+# The most rows on which a neutral model is fitted.
+NEUTRAL_ROWS = 5_000
 
 
+@keeps_limits
+@keeps_filters
 def cluster_drift(
     estimator: Estimator, X_reference: Data, X_new: Data
 ) -> dict[str, Array]:
     """Say how each cluster of a fitted model differs in new rows.
 
-    A cluster has drifted if its share, its centre or its unusual rows have changed by
-    more than chance explains, and by more than a trifle. Read more in :ref:`drift`.
+    A cluster has drifted if its share, its centre, its spread or its unusual rows
+    have changed significantly, and by a relevant amount. Read more in :ref:`drift`.
 
     Parameters
     ----------
     estimator : estimator
         A fitted clusterer, or a fitted Pipeline or search around one. It is not
-        refitted. Without a ``predict``, the reference rows must be the fitted ones, and
-        the rows of both sides take the vote of the nearest others among them.
+        changed. A clusterer without ``predict`` needs its fitted rows as the reference.
     X_reference : {array-like, sparse matrix} of shape (n_reference, n_features)
         The rows to compare with, usually those that it was fitted on.
     X_new : {array-like, sparse matrix} of shape (n_new, n_features)
@@ -66,7 +79,9 @@ def cluster_drift(
           way that it went, less what chance adds. NaN without two rows on each side.
         - ``unusual_share``: the share of its new rows that are further from its centre
           than 99% of its reference rows.
-        - ``drifted``: whether any of the three has really changed.
+        - ``spread_ratio``: the median distance of its new rows to their centre, over
+          the same for its reference rows.
+        - ``drifted``: whether any of these has really changed.
 
     Examples
     --------
@@ -79,88 +94,124 @@ def cluster_drift(
     >>> int(table["drifted"].sum()), round(float(table["shift"].max()))
     (1, 1)
     """
-    label = _labeller(estimator, X_reference)
-    sides = [
-        _Side(estimator, X, label(X, own))
-        for X, own in ((X_reference, True), (X_new, False))
-    ]
-    classes = np.union1d(sides[0].classes, sides[1].classes)
-    counts = np.array([side.counts(classes) for side in sides])
-    totals = np.array([[side.total] for side in sides])
-    columns = _used_columns(sides)
-    rows = [side.by_cluster(classes, columns, sides[0]) for side in sides]
+    model = _Model.of(estimator, X_reference)
+    sides = [_Side(model, X) for X in (X_reference, X_new)]
+    table = _compare(*sides)
+
+    # A model that has overfitted treats its own rows unlike any others. That is no
+    # drift, so a model that favours neither side must confirm it.
+    n_rows = table["share_reference"] * sides[0].total
+    is_small = n_rows < ROWS_A_PARAMETER * sides[0].rows.shape[1] ** 2
+    if (table["drifted"] & is_small).any() and not _differ(model, X_reference, X_new):
+        table["drifted"] &= ~is_small
+    return table
+
+
+class _Model(NamedTuple):
+    """A fitted estimator that labels its own rows and new ones in the same way."""
+
+    estimator: Estimator
+    steps: list[Estimator]
+    predictor: Estimator  # or a `NeighborVote`
+
+    @classmethod
+    def of(cls, estimator: Estimator, X: Data) -> "_Model":
+        """Read an estimator. Without ``predict``, `X` must be its fitted rows."""
+        whole = Clustering.of(estimator, None)  # raises unless it is fitted
+        parts = take_apart(estimator, until=BaseSearch)
+        if isinstance(parts.clusterer, BaseSearch):
+            vote = vote_of(parts.clusterer)
+        elif can_predict(parts.clusterer):
+            vote = None
+        else:
+            reference = Clustering.of(estimator, X)
+            labels = np.asarray(reference.fitted_labels())
+            Labelling(labels).check_has_clusters()
+            vote = NeighborVote.if_needed(
+                whole.clusterer, reference.transformed, labels
+            )
+        if vote is None:
+            return cls(estimator, parts.steps, without_labels(parts.clusterer))
+        return cls(estimator, whole.steps, vote)
+
+    def coordinates(self, X: Data) -> Matrix:
+        """Return rows as Euclidean points of the space in which they are judged."""
+        clustering = Clustering.of(self.estimator, X)
+        data = Dataset(clustering.coordinates, None, *clustering.distance)
+        if not data.has_coordinates:
+            raise ValueError(
+                f"cluster_drift follows centres, which {data.metric} distances do not "
+                "give. Encode the columns as numbers, in a Pipeline before the "
+                "clusterer."
+            )
+        if data.metric == "haversine":
+            return to_sphere(data.X)
+        if data.columns is None:
+            rows = data.unscale(data.X)
+        else:
+            rows = sparse.csr_array(clustering.coordinates)
+        return unit_rows(rows) if data.metric == "cosine" else rows
+
+
+def _predict(
+    start: int, X: Data, steps: list[Estimator], predictor: Estimator
+) -> Array:
+    seen = apply_steps(steps, X if steps else unpacked(X))
+    if isinstance(predictor, NeighborVote):
+        labels = predictor.predict(seen, left_out=True)
+    else:
+        labels = predict_labels(predictor, seen)
+    return np.asarray(labels).astype(np.int32)
+
+
+def _differ(model: _Model, X_reference: Data, X_new: Data) -> bool:
+    """Tell whether a copy of the model that is fitted on both sides finds any drift."""
     rng = np.random.default_rng(0)
-    shift, p_shift, unusual, p_unusual = np.array(
-        [
-            (*_shift(old[0], new[0], rng), *_unusual(old[0], old[1], np.vstack(new)))
-            for old, new in zip(*rows, strict=True)
-        ]
-    ).T
-    odds = (counts + 0.5) / (totals - counts + 0.5)
-    changes = [
-        (
-            np.abs(np.log(odds[1] / odds[0])) > np.log(LEAST_ODDS),
-            2 * _p_of_counts(*counts, *totals),
-        ),
-        (shift > LEAST_SHIFT, p_shift),
-        (unusual > LEAST_UNUSUAL, p_unusual),
-    ]
-    level = FALSE_ALARMS / (len(changes) * len(classes))
-    return {
-        "label": classes,
-        "share_reference": counts[0] / totals[0],
-        "share_new": counts[1] / totals[1],
-        "shift": shift,
-        "unusual_share": unusual,
-        "drifted": np.any([large & (p < level) for large, p in changes], axis=0),
-    }
+    samples = []
+    for X in (X_reference, X_new):
+        X = plain_sparse(as_table(X))
+        stream = Stream(X)
+        size = min(stream.n_rows, rows_within(X, DRIFT_VALUES, DRIFT_ROWS))
+        samples.append(stream.take(np.sort(rng.choice(stream.n_rows, size, False))))
+    both = stack_rows(samples)
+    # As many rows as the reference has give a density clusterer its usual density.
+    size = min(samples[0].shape[0], NEUTRAL_ROWS)
+    X = _safe_indexing(both, np.sort(rng.choice(both.shape[0], size, False)))
 
-
-def _labeller(estimator: Estimator, X: Data) -> Callable[[Data, bool], Data]:
-    """Return what labels the reference rows, if told that they are, or new ones."""
-    parts = take_apart(estimator, until=BaseSearch)
-    Clustering.of(estimator, None)  # raises unless it is a fitted clusterer
-    if isinstance(parts.clusterer, BaseSearch) or can_predict(parts.clusterer):
-        model = without_labels(parts.clusterer)
-        return lambda rows, own: Stream(rows).map(_predict, parts.steps, model)
-    reference = Clustering.of(estimator, X)
-    labels = np.asarray(reference.fitted_labels())
-    Labelling(labels).check_has_clusters()
-    vote = NeighborVote.if_needed(reference.clusterer, reference.transformed, labels)
-    assert vote is not None
-    # A vote is more lenient than the fit was, so both sides must take it.
-    return lambda rows, own: vote.predict(
-        Clustering.of(estimator, rows).transformed, own
+    fitted = Clustering.of(model.estimator, X)
+    parts = take_apart(model.estimator).unfitted(0)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            seen = parts.fit_steps(X if parts.steps else unpacked(X), None, {})[0]
+            seen = plain_sparse(seen)
+            params = column_params(fitted.clusterer, seen, {})
+            labels = fit_labels(parts.clusterer, seen, params)
+    except (TypeError, ValueError):
+        return True  # it needs y or more rows, so the first result must stand
+    if not Labelling(labels).k:
+        labels = np.zeros_like(labels)
+    vote = NeighborVote.if_needed(parts.clusterer, seen, labels, fitted.search_distance)
+    neutral = _Model(
+        parts.around(parts.clusterer), parts.steps, vote or parts.clusterer
     )
-
-
-def _predict(start: int, X: Data, steps: list[Estimator], model: Estimator) -> Array:
-    seen = Clustering(steps, model, X if steps else unpacked(X)).transformed
-    return np.asarray(predict_labels(model, seen)).astype(np.int32)
+    # Its steps have seen both sides, unless the space is a search's own.
+    if fitted.search_distance:
+        neutral = neutral._replace(estimator=model.estimator)
+    return bool(_compare(*(_Side(neutral, rows) for rows in samples))["drifted"].any())
 
 
 class _Side:
-    """The sizes of the clusters in some rows, and a sample in the clusterer's space."""
+    """The sizes of the clusters in some rows, and a sample of each as points."""
 
-    def __init__(self, estimator: Estimator, X: Data, labels: Data) -> None:
+    def __init__(self, model: _Model, X: Data) -> None:
         X = plain_sparse(as_table(X))
+        labels = Stream(X).map(_predict, model.steps, model.predictor)
         size = rows_within(X, DRIFT_VALUES, DRIFT_ROWS)
         self.found, drawn, rows = labelled_sample(X, labels, None, size, "cluster")
-        clustering = Clustering.of(estimator, rows)
-        metric, params = own_metric(clustering.clusterer, clustering.transformed)
-        data = Dataset(clustering.coordinates, None, metric, params)
-        if not data.has_coordinates:
-            raise ValueError(
-                f"cluster_drift follows centres, which {metric} distances do not give. "
-                "Encode the columns as numbers, in a Pipeline before the clusterer."
-            )
-        self.rows = (
-            data.unscale(data.X)
-            if data.columns is None
-            else sparse.csr_array(clustering.coordinates)
-        )
-        self.rows = unit_rows(self.rows) if metric == "cosine" else self.rows
-        self.labels, self.total = self.found.classes[drawn.codes], self.found.total
+        self.rows = model.coordinates(rows)
+        self.labels = self.found.classes[drawn.codes]
+        self.chances = 1 / drawn.weights  # of each row, to be in the sample
+        self.total = self.found.total
         self.classes = Labelling(self.found.classes).classes
 
     def counts(self, classes: Array) -> Array:
@@ -172,19 +223,62 @@ class _Side:
     ) -> Iterator[tuple[Array, Array]]:
         """Yield each cluster's rows, and the noise rows that are nearest to it."""
         nearest_class = np.full(len(self.labels), -1)
-        if len(noise := np.flatnonzero(~np.isin(self.labels, classes))):
+        noise = np.flatnonzero(~np.isin(self.labels, classes))
+        if len(noise) and len(reference.classes):
             own = Partition(Dataset(reference.rows[:, columns]), reference.labels)
             centers = Centers(own.data.unscale(own.means), float)
-            nearest_class[noise] = classes.searchsorted(own.classes)[
-                centers.nearest(self.rows[noise][:, columns])
-            ]
+            places = centers.nearest(self.rows[noise][:, columns])
+            nearest_class[noise] = classes.searchsorted(own.classes)[places]
+        lots = np.random.default_rng(0).random(len(self.labels)) * self.chances
         for c, label in enumerate(classes):
-            flags = self.labels == label, nearest_class == c
-            own_rows, strays = (
-                dense(self.rows[np.flatnonzero(f)][:, columns]).astype(float)
-                for f in flags
+            groups = self.labels == label, nearest_class == c
+            # Both are thinned to one rate, since rare labels are sampled more densely.
+            rate = self.chances[groups[0] | groups[1]].min(initial=1)
+            members, outliers = (
+                dense(self.rows[np.flatnonzero(flags & (lots <= rate))][:, columns])
+                for flags in groups
             )
-            yield own_rows, strays
+            yield members.astype(float), outliers.astype(float)
+
+
+def _compare(reference: _Side, new: _Side) -> Table:
+    """Return the table of `cluster_drift`, with no regard to overfitting."""
+    classes = np.union1d(reference.classes, new.classes)
+    counts = np.array([reference.counts(classes), new.counts(classes)])
+    totals = np.array([[reference.total], [new.total]])
+    columns = _used_columns([reference, new])
+    rng = np.random.default_rng(0)
+    tests = [
+        (
+            *shift_test(old, members, rng),
+            *unusual_test(old, old_noise, np.vstack([members, noise])),
+            *spread_test(old, members),
+        )
+        for (old, old_noise), (members, noise) in zip(
+            reference.by_cluster(classes, columns, reference),
+            new.by_cluster(classes, columns, reference),
+            strict=True,
+        )
+    ]
+    shift, p_shift, unusual, p_unusual, spread, p_spread = np.reshape(tests, (-1, 6)).T
+    odds = (counts + 0.5) / (totals - counts + 0.5)
+    odds_change = np.maximum(odds[1] / odds[0], odds[0] / odds[1])
+    changes = [
+        (odds_change > LEAST_ODDS, 2 * p_of_counts(*counts, *totals)),
+        (shift > LEAST_SHIFT, p_shift),
+        (unusual > LEAST_UNUSUAL, p_unusual),
+        ((spread < 1 / LEAST_SPREAD) | (spread > LEAST_SPREAD), p_spread),
+    ]
+    level = FALSE_ALARMS / (len(changes) * max(len(classes), 1))
+    return {
+        "label": classes,
+        "share_reference": counts[0] / totals[0],
+        "share_new": counts[1] / totals[1],
+        "shift": shift,
+        "unusual_share": unusual,
+        "spread_ratio": spread,
+        "drifted": np.any([large & (p < level) for large, p in changes], axis=0),
+    }
 
 
 def _used_columns(sides: list[_Side]) -> Selection:
@@ -194,76 +288,3 @@ def _used_columns(sides: list[_Side]) -> Selection:
     use = sum((side.rows != 0).sum(axis=0) for side in sides)
     most = DRIFT_VALUES * 8 // sum(side.rows.shape[0] for side in sides)
     return np.sort(np.argsort(-use, kind="stable")[: min(most, np.count_nonzero(use))])
-
-
-def _p_of_counts(a: Array, b: Array, total_a: Array, total_b: Array) -> Array:
-    """Return the one-sided p-value of Fisher's exact test, in the direction seen."""
-    drawn = stats.hypergeom(total_a + total_b, a + b, total_b)
-    return np.minimum(drawn.cdf(b), drawn.sf(b - 1))
-
-
-def _shift(old: Array, new: Array, rng: np.random.Generator) -> tuple[float, float]:
-    """Return the shift of the centre and its p-value, by the surer of two views."""
-    if min(len(old), len(new)) < 2:
-        return np.nan, 1
-    both = np.vstack([old, new]) - old[0]
-    both -= both.mean(axis=0)
-    if not (spreads := both.std(axis=0)).any():
-        return 0, 1
-    both = both[:, spreads > 0] / spreads[spreads > 0]
-    contrast = np.r_[np.full(len(old), -1 / len(old)), np.full(len(new), 1 / len(new))]
-    whole, column = _of_all_columns(both, contrast, rng), _of_one_column(both, contrast)
-    # Among hundreds of columns, one that has moved shows only alone.
-    shift = max(whole[0], column[0] if column[1] < FALSE_ALARMS else 0)
-    return shift, 2 * min(whole[1], column[1])
-
-
-def _in_deviations(length: float, along: Array, contrast: Array) -> float:
-    """Return a length over the spread within the old and within the new rows."""
-    sides = along[contrast < 0], along[contrast > 0]
-    variance = sum(side.var() * len(side) for side in sides) / len(along)
-    return float(ratio(length, np.sqrt(variance)))
-
-
-def _of_one_column(both: Array, contrast: Array) -> tuple[float, float]:
-    """Return the surest column's shift, and Bernstein's bound on its p-value."""
-    steps = np.abs(contrast @ both)
-    largest = np.abs(both).max(axis=0) * np.abs(contrast).max()
-    exponents = steps**2 / 2 / (contrast @ contrast + largest * steps / 3)
-    j = exponents.argmax()
-    p_value = 2 * len(steps) * np.exp(-exponents[j])
-    return _in_deviations(steps[j], both[:, j], contrast), p_value
-
-
-def _of_all_columns(
-    both: Array, contrast: Array, rng: np.random.Generator
-) -> tuple[float, float]:
-    """Return the shift less what chance adds, and its p-value from random splits."""
-    step, (n, d) = contrast @ both, both.shape
-    if (excess := step @ step - contrast @ contrast * d * n / (n - 1)) <= 0:
-        return 0, 1
-    splits = rng.permuted(np.tile(contrast, (N_PERMUTATIONS, 1)), axis=1)
-    chance = squared_norms(splits @ both)
-    # The tail of a sum of squares is no longer than that of one square.
-    skew = 1.5 * stats.skew(chance) if chance.var() > 1e-20 else np.inf
-    z = excess / np.sqrt(chance.var() + 1e-300)
-    p_value = float(stats.pearson3.sf(z, np.clip(skew, 0.5, np.sqrt(8))))
-    along = both @ step / np.linalg.norm(step)
-    return _in_deviations(np.sqrt(excess), along, contrast), p_value
-
-
-def _unusual(old: Array, strays: Array, new: Array) -> tuple[float, float]:
-    """Return the share of new rows beyond the usual distance, and its p-value."""
-    if len(old) < 2 or not len(new):
-        return (1 if len(new) and not len(old) else np.nan), 1
-    center = old.mean(axis=0)
-    # An old row has drawn the centre towards itself.
-    own = squared_norms(old - center) * (len(old) / (len(old) - 1)) ** 2
-    limit = np.quantile(own, USUAL, method="higher") * (1 + 1e-9)
-    before = np.count_nonzero(np.r_[own, squared_norms(strays - center)] > limit)
-    after = np.count_nonzero(squared_norms(new - center) > limit)
-    # The row that set the limit counts as beyond it.
-    drawn = stats.hypergeom(
-        len(old) + len(strays) + len(new), before + 1 + after, len(new)
-    )
-    return after / len(new), float(drawn.sf(after - 1))

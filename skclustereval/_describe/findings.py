@@ -29,7 +29,14 @@ from .._estimators.sketch import SKETCH_COLUMNS
 from .._metrics.silhouette import cluster_silhouettes
 from .._utils.threads import single_blas_thread
 from .._utils.typing import Array, Data, Estimator, Metric, Params, Table
-from .._utils.validation import check_in_memory, check_weights, plain_sparse
+from .._utils.validation import (
+    check_in_memory,
+    check_same_order,
+    check_weights,
+    frame_names,
+    plain_sparse,
+    row_index,
+)
 from .curves import selection_curves
 from .description import describe
 from .features import Amount, is_text, is_year, read_features, texts_of
@@ -52,6 +59,7 @@ class Findings:
     verdict: list[str]
     structure: str
     clusters: Table
+    phrases: list[list[str]]  # for each cluster, the parts of its description
     typical: list[dict[str, list[str]]]  # for each cluster, its rows' cells by column
     texts: set[str]  # the columns that hold phrases
     scatter: Params
@@ -74,27 +82,29 @@ def default_metric(X: Data) -> tuple[Data, Metric]:
     return X, "euclidean" if numeric else "gower"
 
 
-def as_counts(sample_weight: Data, n_rows: int) -> Array | None:
+def as_counts(sample_weight: Data, X: Data) -> Array | None:
     """Return weights that a reader can take for rows: a survey's get a mean of 1."""
     if sample_weight is None:
         return None
-    weights = check_weights(sample_weight, n_rows)
+    check_same_order(X=row_index(X), sample_weight=row_index(sample_weight))
+    weights = check_weights(sample_weight, as_table(X).shape[0])
     return weights / weights.mean() if (weights % 1).any() else weights
 
 
 def tables_of(
-    own: Data, names: Data, data: Data, n_rows: int
+    own: Data, names: Data, data: Data, n_rows: int, index: Data
 ) -> list[tuple[Data, Data]]:
     """Return what describes the clusters: `data`, and what `own` adds to it."""
     if data is None:
         return [] if own is None else [(plain_sparse(as_table(own)), names)]
     check_in_memory(data, "A report")
+    check_same_order(X=index, data=row_index(data))
     if (data := plain_sparse(as_table(data))).shape[0] != n_rows:
         raise ValueError(f"data must have the {n_rows} rows of X, not {data.shape[0]}.")
     if names is not None and own is not None:
         return [(data, None), (plain_sparse(as_table(own)), names)]
     # Columns without names say nothing to a reader.
-    named = list(getattr(own, "columns", ()))
+    named = frame_names(own) or []
     new = [
         j
         for j, name in enumerate(named)
@@ -124,8 +134,10 @@ def find(
         describe(features, part, drawn),
         max(CHECKED_ROWS, JUDGED_EACH * part.k),
     )
+    phrases = list(clusters.pop("phrases"))
     if not features:
         clusters["description"][:] = "pass data to describe it"
+        phrases = [[text] for text in clusters["description"]]
     clusters |= {
         "silhouette": np.full(part.k, np.nan),
         "separation": np.full(part.k, np.nan),
@@ -154,6 +166,7 @@ def find(
         verdict_of(part, structure, clusters, search),
         structure,
         clusters,
+        phrases,
         typical,
         texts,
         scatter,

@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 from .._data.columns import as_table
 from .._data.labelling import Labelling
 from .._utils.typing import Array, Data, Params
-from .._utils.validation import check_in_memory
+from .._utils.validation import check_in_memory, row_index
 from .arrangement import FEW, by_trouble
 from .features import Amount, Marks, is_binary, is_year, read_features
 
@@ -37,7 +37,7 @@ def profile(
     """Return the features that set the clusters apart most, by cluster."""
     found.check_has_clusters()
     check_in_memory(X, "The profile")
-    found.check_length(as_table(X).shape[0])
+    found.check_rows(as_table(X).shape[0], row_index(X))
     return profile_of(read_features(X, feature_names), found, max_features)
 
 

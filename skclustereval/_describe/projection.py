@@ -15,7 +15,7 @@ from .._distance.embedding import embed
 from .._distance.kernels import dense
 from .._estimators.clustering import Clustering
 from .._utils.typing import Array, Data, Metric, Params, Seed
-from .._utils.validation import check_option
+from .._utils.validation import check_option, frame_names, row_index
 from .text import sample_remark
 
 SCATTER_ROWS = 10_000
@@ -23,9 +23,12 @@ SCATTER_ROWS = 10_000
 
 def seen_names(clustering: Clustering) -> list[str] | None:
     """Name the columns that a clusterer saw, if they are not those the user knows."""
-    names: Any = getattr(clustering.X, "columns", None)
+    names: Any = frame_names(clustering.X)
+    steps = (
+        clustering.steps if clustering.search_steps is None else clustering.search_steps
+    )
     try:
-        for step in clustering.steps:
+        for step in steps:
             keeps = (
                 isinstance(step, FunctionTransformer) and step.feature_names_out is None
             )
@@ -37,9 +40,7 @@ def seen_names(clustering: Clustering) -> list[str] | None:
             f"Transformed column {j}"
             for j in range(np.shape(clustering.coordinates)[1])
         ]
-    return (
-        [str(name).rpartition("__")[2] for name in names] if clustering.steps else None
-    )
+    return [str(name).rpartition("__")[2] for name in names] if steps else None
 
 
 def projection(
@@ -53,7 +54,8 @@ def projection(
     metric_params: Params | None = None,
 ) -> Params:
     """Return two coordinates of a sample of every cluster and of the noise."""
-    names: Any = getattr(X, "columns", feature_names)
+    names: Any = frame_names(X) or feature_names
+    index = row_index(X)
     placed: Any = True
     if isinstance(view, str):
         check_option("view", view, ("auto", "pca", "discriminant"))
@@ -64,7 +66,7 @@ def projection(
             X if hasattr(X, "shape") else np.asarray(X), list(view), axis=1
         )
         numbered = (f"Column {j}" if names is None else names[j] for j in view)
-        names, view = list(getattr(X, "columns", numbered)), "auto"
+        names, view = list(frame_names(X) or numbered), "auto"
         X = dense(
             check_array(
                 X, accept_sparse=True, dtype=float, ensure_all_finite="allow-nan"
@@ -76,7 +78,7 @@ def projection(
         data, names = Dataset(X, None, metric, metric_params), None
     else:
         data = Dataset(X)
-    found.check_length(data.n_rows)
+    found.check_rows(data.n_rows, index)
 
     # To be sampled with the clusters, noise is a group of its own.
     shown = (found.codes < found.k) | found.is_noise & (found.penalized or not found.k)

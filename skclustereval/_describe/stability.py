@@ -13,6 +13,7 @@ from .._data.labelling import Labelling
 from .._estimators.clusterer import fit_labels, seeded, settings, weight_params
 from .._estimators.clustering import Clustering
 from .._estimators.fitting import Candidate, Fitter
+from .._estimators.foreign import column_params
 from .._estimators.parts import COUNT_NAMES, take_apart
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Array, Data, Estimator, Params, Seed
@@ -49,7 +50,8 @@ def resampled(
     data = SearchData(
         Fitter(seeded(clusterer, seed)),
         clustering.transformed,
-        weight_params(clusterer, sample_weight),
+        weight_params(clusterer, sample_weight)
+        | column_params(clusterer, clustering.transformed, {}),
         sample_weight,
         any_seed(seed),
         _n_jobs=n_jobs,

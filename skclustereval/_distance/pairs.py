@@ -5,13 +5,13 @@ pairwise indices need, without ever holding more than a few tiles.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .._utils.memory import blocks, budget, slices
+from .._utils.memory import budget, slices
 from .._utils.threads import run_tasks
-from .._utils.typing import Array, Params
+from .._utils.typing import Array, Params, Selection
 from .kernels import Block, EuclideanKernel, Kernel
 
 
@@ -23,7 +23,6 @@ class Clusters(Protocol):
     weights: Array
     own_weights: Array
     sizes: Array
-    memo: Params
 
 
 class MeanDistances:
@@ -31,18 +30,14 @@ class MeanDistances:
 
     def __init__(self, part: Clusters) -> None:
         self.codes, self.sizes = part.codes, part.sizes
-        # For a sample, what gives some rows' factors that correct their sums.
-        self.correction: Any = part.memo.get("correction")
         # The row itself is no neighbour; its copies are.
         self.others = np.append(part.sizes, 0)[part.codes] - part.own_weights
         self.own_sum = np.zeros(len(part.codes))
         self.total_sum = np.zeros(len(part.codes))
         self.nearest = np.full(len(part.codes), np.inf)
 
-    def add(self, rows: Any, sums: Array, first: int = 0) -> None:
+    def add(self, rows: Selection, sums: Array, first: int = 0) -> None:
         """Take in whole sums of shape (clusters, rows), from cluster `first` on."""
-        for part in blocks(sums.shape[1], len(sums)) if self.correction else ():
-            sums[:, part] *= self.correction(rows[part])
         codes = self.codes[rows] - first
         here = np.flatnonzero((codes >= 0) & (codes < len(sums)))
         own = np.zeros(len(codes))

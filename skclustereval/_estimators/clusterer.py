@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 
 from .._distance.kernels import canonical_metric
 from .._utils.threads import single_blas_thread
-from .._utils.typing import Array, Data, Estimator, Metric, Params
+from .._utils.typing import Array, Data, Distance, Estimator, Metric, Params
 from .foreign import column_params, flat, foreign_metric
 
 
@@ -46,9 +46,24 @@ def seeded(estimator: Estimator, seed: int | None) -> Estimator:
 
 
 def own_metric(
-    clusterer: Estimator, X: Data, fit_params: Params | None = None
-) -> tuple[Metric, Params]:
-    """Return the distance that a clusterer uses on `X`, and its settings."""
+    clusterer: Estimator,
+    X: Data,
+    fit_params: Params | None = None,
+    otherwise: Distance | None = None,
+) -> Distance:
+    """Return the distance that a clusterer uses on `X`, and its settings.
+
+    If we cannot compute that distance, the result is `otherwise`, or an error.
+    """
+    try:
+        return _own_metric(clusterer, X, fit_params)
+    except ValueError:
+        if otherwise is None or is_pairwise(clusterer):
+            raise
+        return otherwise
+
+
+def _own_metric(clusterer: Estimator, X: Data, fit_params: Params | None) -> Distance:
     if foreign := foreign_metric(clusterer, X, fit_params or {}):
         return foreign
     affinity = getattr(clusterer, "affinity", None)
@@ -117,7 +132,17 @@ def weight_params(clusterer: Estimator, sample_weight: Data) -> Params:
     takes = any(
         p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters
     )
-    return {"sample_weight": sample_weight} if takes else {}
+    if not takes:
+        return {}
+    # kmodes refuses NumPy's integers.
+    is_integer = (
+        not np.isscalar(sample_weight) and np.asarray(sample_weight).dtype.kind in "biu"
+    )
+    return {
+        "sample_weight": np.asarray(sample_weight, float)
+        if is_integer
+        else sample_weight
+    }
 
 
 def fit_labels(clusterer: Estimator, X: Data, params: Params) -> Array:

@@ -1,24 +1,33 @@
 """A fitted estimator applied to some data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn import get_config
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.columns import unpacked
+from .._data.dataset import Dataset
 from .._data.geography import unwrap_longitudes
-from .._utils.typing import Array, Data, Estimator, Params
-from .._utils.validation import check_in_memory, check_unmasked, plain_sparse
+from .._data.partition import Partition
+from .._utils.typing import Array, Data, Distance, Estimator, Params
+from .._utils.validation import (
+    check_in_memory,
+    check_unmasked,
+    frame_names,
+    plain_sparse,
+)
 from .clusterer import (
     can_predict,
     check_clusterer,
     configured,
     fit_labels,
     is_pairwise,
+    judging_metric,
     own_centers,
     own_metric,
     protected,
@@ -26,17 +35,32 @@ from .clusterer import (
 )
 from .foreign import flat, for_flat
 from .labels import may_be_own_rows, predict_labels, stores_these_rows
-from .parts import take_apart
+from .parts import Parts, take_apart
+
+# Under these distances, a clusterer's centres are not points of the measured rows.
+CODED = ("precomputed", "gower", "k-prototypes")
+
+
+def apply_steps(steps: Sequence[Estimator], X: Data) -> Data:
+    """Return what fitted transformers make of `X`, one after another."""
+    for step in steps:
+        X = step.transform(protected(step, X))
+    return plain_sparse(X)
 
 
 @dataclass
 class Clustering:
-    """Fitted transformers, the clusterer after them, and their input."""
+    """The one reading of a fitted estimator: its labels, its space and its distance.
+
+    Clusters are judged as the clusterer saw them, unless a search around it was given
+    a metric. Then they are judged as that search did.
+    """
 
     steps: list[Estimator]
     clusterer: Estimator
     X: Data  # as the estimator takes it
-    given: Params = field(default_factory=dict)  # options that a search has settled
+    search_distance: Distance | None = None
+    search_steps: list[Estimator] | None = None  # if they are not `steps`
 
     @classmethod
     def of(cls, estimator: Estimator, X: Data) -> "Clustering":
@@ -47,15 +71,49 @@ class Clustering:
         check_clusterer(parts.clusterer)
         if hasattr(parts.clusterer, "__sklearn_tags__"):
             check_is_fitted(parts.clusterer)
-        return cls(parts.steps, parts.clusterer, X if parts.steps else unpacked(X))
+        clustering = cls(
+            parts.steps, parts.clusterer, X if parts.steps else unpacked(X)
+        )
+        search = parts.find("space_")
+        if search is not None and search.metric is not None:
+            clustering.search_distance = judging_metric(
+                search.metric, search.metric_params
+            )
+            outer = Parts(parts.layers[: parts.layers.index(search)]).steps
+            if outer + search.space_ != parts.steps:
+                clustering.search_steps = outer + search.space_
+        return clustering
 
     @cached_property
     def transformed(self) -> Data:
         """The data as the clusterer sees it."""
-        X = self.X
-        for step in self.steps:
-            X = step.transform(protected(step, X))
-        return plain_sparse(X)
+        return apply_steps(self.steps, self.X)
+
+    @cached_property
+    def space(self) -> Data:
+        """The data as it is judged."""
+        if self.search_steps is None:
+            return self.transformed
+        return apply_steps(self.search_steps, self.X)
+
+    @property
+    def distance(self) -> Distance:
+        """The distance to judge `coordinates` by."""
+        metric, params = self.search_distance or own_metric(self.clusterer, self.space)
+        return for_flat(metric, self.space), params
+
+    @property
+    def centers(self) -> Array | None:
+        """The clusterer's own centres, if they are points of the judged space."""
+        if self.search_steps is not None or is_pairwise(self.clusterer):
+            return None
+        return own_centers(self.clusterer)
+
+    def partition(self, sample_weight: Data = None) -> Partition:
+        """Return the fitted labels on the judged rows."""
+        data = Dataset(self.coordinates, sample_weight, *self.distance)
+        centers = self.centers if data.metric not in CODED else None
+        return Partition(data, self.fitted_labels(), centers=centers)
 
     def labels(self, methods: Sequence[str], sample_weight: Data = None) -> Array:
         """Return the labels by the first of `methods` that the clusterer has.
@@ -110,35 +168,32 @@ class Clustering:
 
     @property
     def coordinates(self) -> Data:
-        """The data as the clusterer sees it, with no cluster cut by the date line."""
-        X = self.transformed
-        if getattr(self.clusterer, "metric", None) != "haversine":
+        """The judged data as rows, with no cluster cut by the date line."""
+        X = self.space
+        own = getattr(self.clusterer, "metric", None)
+        if (self.search_distance or [own])[0] != "haversine":
             return flat(X)
         places = unwrap_longitudes(X)
-        return (
-            type(X)(dict(zip(X.columns, places.T, strict=True)))
-            if hasattr(X, "columns")
-            else places
-        )
+        names = frame_names(X)
+        if names is None:
+            return places
+        columns = dict(zip(names, places.T, strict=True))
+        return nw.from_dict(columns, backend=nw.get_native_namespace(X)).to_native()
 
-    def options(self, given: Params, transformed: bool = True) -> Params:
-        """Complete a metric's keywords with the clusterer's own metric and centres.
+    def options(self, given: Params, own_space: bool = True) -> Params:
+        """Complete a metric's keywords with the distance and the clusterer's centres.
 
-        With ``transformed=False`` they are for another space than the clusterer's.
+        With ``own_space=False`` they are for another space than `space`.
         """
         options = {key: value for key, value in given.items() if value is not None}
-        if "metric" not in options:
-            options = self.given | options
-        if "metric" not in options and (transformed or not is_pairwise(self.clusterer)):
-            X = self.transformed if transformed else self.X
-            options["metric"], params = own_metric(self.clusterer, X)
-            options.setdefault("metric_params", params)
         if "metric" in options:
-            options["metric"] = for_flat(options["metric"], self.transformed)
-        if (
-            transformed
-            and not is_pairwise(self.clusterer)
-            and options["metric"] != "gower"
-        ):
-            options.setdefault("centers", own_centers(self.clusterer))
+            options["metric"] = for_flat(options["metric"], self.space)
+        elif own_space or self.search_distance:
+            options["metric"], params = self.distance
+            options.setdefault("metric_params", params)
+        elif not is_pairwise(self.clusterer):
+            options["metric"], params = own_metric(self.clusterer, self.X)
+            options.setdefault("metric_params", params)
+        if own_space and options["metric"] not in CODED:
+            options.setdefault("centers", self.centers)
         return options

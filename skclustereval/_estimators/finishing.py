@@ -4,7 +4,6 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
@@ -13,6 +12,7 @@ from .._data.labelling import too_small
 from .._data.partition import Partition
 from .._data.stream import Stream
 from .._utils.typing import Array, Data, Matrix
+from .._utils.validation import frame_names
 from .centers import Centers
 from .clusterer import configured
 
@@ -48,41 +48,28 @@ def with_centers(template: KMeans, centers: Array, X: Data) -> KMeans:
         **{key: getattr(template, key) for key in start.keys() - {"n_clusters"}}
     )
     model.cluster_centers_ = centers
-    names = getattr(X, "columns", ())
+    names = frame_names(X) or []
     if len(names) == centers.shape[1] and all(isinstance(name, str) for name in names):
         model.feature_names_in_ = np.array(names, dtype=object)
     return model
 
 
-def _validated(X: Data, weights: Data = None) -> Dataset:
-    """Return a block with all its columns."""
-    keep = np.arange(np.shape(X)[1]) if sparse.issparse(X) else None
-    return Dataset(X, weights, keep=keep)
-
-
 def nearest_centers(start: int, X: Data, centers: Centers, labels: Array) -> Array:
     """Return the `labels` of the nearest centres, for a block."""
-    data = _validated(X)
-    return labels[centers.nearest(data.unscale(data.X))]
+    return labels[centers.assign(X).labels]
 
 
 def _step(
     start: int, X: Data, weights: Data, every: list[Centers], reach: float
 ) -> list:
     """Return, for each set of centres, its clusters' sizes and sums in a block."""
-    present = weights is None or np.any(weights)
-    results, data = [], _validated(X, weights) if present else None
+    results = []
     for centers in every:
-        sizes, sums = np.zeros(len(centers.points)), np.zeros(centers.points.shape)
-        if data is not None:
-            labels = centers.nearest(data.unscale(data.X))
-            part = Partition(data, labels, centers=centers.points)
-            if (far := data.unscale(part.center_residuals, 2) > reach).any():
-                part = Partition(data, np.where(far, -1, labels))
-        if data is not None and part.k:
-            sizes[part.classes] = part.sizes
-            sums[part.classes] = data.unscale(part.means) * part.sizes[:, None]
-        results.append((sizes, sums))
+        found = centers.assign(X, weights)
+        X = found.data  # validated once for all sets
+        near = np.where(found.residuals > reach, 0, found.weights)
+        sizes = np.bincount(found.labels, near, len(centers.points))
+        results.append((sizes, found.sums(near)))
     return results
 
 
@@ -90,7 +77,7 @@ def lloyd(stream: Stream, sample: Matrix, starts: list[Array]) -> list[Array]:
     """Move several sets of centres on all rows, with one pass for each step of all."""
     dtype, centers = starts[0].dtype, list(starts)
     # One row far beyond the sample would drag a centre away from all its other rows.
-    whole = Partition(_validated(sample), np.zeros(sample.shape[0], int))
+    whole = Partition(Dataset(sample), np.zeros(sample.shape[0], int))
     reach = FAR**2 * whole.data.unscale(whole.residuals.max(), 2)
     moving = {
         i: Centers(start, dtype).nearest(sample) for i, start in enumerate(starts)
@@ -112,18 +99,16 @@ def lloyd(stream: Stream, sample: Matrix, starts: list[Array]) -> list[Array]:
 def _tally(
     start: int, X: Data, weights: Data, sources: list[Centers], n_exact: int, keep: bool
 ) -> list:
-    data, results = _validated(X), []
-    weights = data.weights if weights is None else np.asarray(weights, float)
+    results = []
     for i, centers in enumerate(sources):
-        labels, k = centers.nearest(data.unscale(data.X)), len(centers.points)
-        inertia = 0.0
-        if i < n_exact:
-            part = Partition(data, labels, centers=centers.points)
-            inertia = data.unscale(weights @ part.center_residuals, 2)
-        counts = np.bincount(labels, np.maximum(weights, 1) * (weights > 0), k)
-        results.append(
-            (np.bincount(labels, weights, k), counts, inertia, labels if keep else 0)
-        )
+        found = centers.assign(X, weights)
+        X = found.data  # validated once for all sets
+        k = len(centers.points)
+        sizes = np.bincount(found.labels, found.weights, k)
+        rows = np.maximum(found.weights, 1) * (found.weights > 0)
+        counts = np.bincount(found.labels, rows, k)
+        inertia = found.weights @ found.residuals if i < n_exact else 0.0
+        results.append((sizes, counts, inertia, found.labels if keep else 0))
     return results
 
 
@@ -135,7 +120,7 @@ def tally(
     for source, names in labellers:
         sizes, counts, inertia, places = found[source]
         labels = (
-            stream.only(0).map(nearest_centers, sources[source], names)
+            stream.without_columns().map(nearest_centers, sources[source], names)
             if stream.lazy
             else names[places]
         )

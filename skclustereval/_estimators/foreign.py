@@ -5,9 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from .._data.columns import non_numeric
 from .._utils.typing import Array, Data, Estimator, Metric, Params
+
+# tslearn pads short series with NaN. In rows, that is this number, which is all but 0.
+PADDING = 2.0**-1000
 
 
 def _is(clusterer: Estimator, package: str, name: str | None = None) -> bool:
@@ -22,12 +26,43 @@ def column_params(clusterer: Estimator, X: Data, given: Params) -> Params:
     if not _is(clusterer, "kmodes", "KPrototypes"):
         return {}
     known = given.get("categorical", getattr(clusterer, "categorical_", None))
+    if known is None and hasattr(clusterer, "_enc_map"):
+        known = _fitted_categories(clusterer._enc_map, X)
     if known is None and not (known := non_numeric(X)):
         raise ValueError(
             "KPrototypes needs to know its categorical columns. Pass X as a frame in "
             "which they hold strings or have the type 'category'."
         )
     return {"categorical": known}
+
+
+def _fitted_categories(encodings: list[dict], X: Data) -> list[int]:
+    """Return the columns of `X` that a fitted k-prototypes took for categories.
+
+    kmodes does not keep their positions, only the values that it found in each.
+    """
+    columns = np.asarray(X, dtype=object).T
+    shares = np.array(
+        [
+            [np.mean([v in known for v in column[:1000]]) for column in columns]
+            for known in encodings
+        ]
+    )
+    is_candidate = shares.max(axis=0) > 0.9
+    if np.count_nonzero(is_candidate) != len(encodings):
+        strings = non_numeric(X)
+        if len(strings) != len(encodings):
+            raise ValueError(
+                "The categorical columns of this KPrototypes cannot be told from its "
+                "fit. Pass X as a frame in which they have the type 'category'."
+            )
+        is_candidate = np.isin(np.arange(len(columns)), strings)
+    candidates = np.flatnonzero(is_candidate)
+    # One column's values may include another's, so the numbers of values count too.
+    n_values = np.array([len(set(columns[j])) for j in candidates])
+    surplus = np.abs(np.array([[len(known)] for known in encodings]) - n_values)
+    costs = 1 - shares[:, candidates] + 1e-6 * surplus
+    return candidates[linear_sum_assignment(costs)[1]].tolist()
 
 
 def foreign_metric(
@@ -58,17 +93,30 @@ def foreign_metric(
 
 def flat(X: Data) -> Data:
     """Return series of shape (rows, times, channels) as rows; other data as it is."""
-    return X.reshape(len(X), -1) if isinstance(X, np.ndarray) and X.ndim == 3 else X
+    if not (isinstance(X, np.ndarray) and X.ndim == 3):
+        return X
+    rows = X.reshape(len(X), -1)
+    if rows.dtype.kind == "f" and np.isnan(rows).any():
+        return np.where(np.isnan(rows), PADDING, rows.astype(float))
+    return rows
 
 
 def for_flat(metric: Metric, X: Data) -> Metric:
     """Return a metric that gives a user's function the series back from `flat` rows."""
-    if not callable(metric) or flat(X) is X:
+    if not (isinstance(X, np.ndarray) and X.ndim == 3):
         return metric
-    return partial(_of_series, metric, X.shape[1:])
+    if callable(metric):
+        return partial(_of_series, metric, X.shape[1:])
+    if X.dtype.kind == "f" and np.isnan(X).any():
+        raise ValueError(
+            f"The series are padded with NaN, which metric={metric!r} cannot compare. "
+            "Pass metric= a function of two series, such as tslearn.metrics.dtw."
+        )
+    return metric
 
 
 def _of_series(
     metric: Callable, shape: tuple, a: Array, b: Array, /, **params: Any
 ) -> float:
-    return metric(a.reshape(shape), b.reshape(shape), **params)
+    pair = (np.where(row == PADDING, np.nan, row).reshape(shape) for row in (a, b))
+    return metric(*pair, **params)

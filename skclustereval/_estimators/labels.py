@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import BisectingKMeans, KMeans, MiniBatchKMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans
 
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling
@@ -11,6 +11,7 @@ from .._distance.neighbors import ReferenceSet, nearest
 from .._metrics.engine import ratio
 from .._utils.memory import chunk_rows
 from .._utils.typing import Array, Data, Estimator
+from .centers import Centers
 from .clusterer import own_metric
 from .foreign import column_params, flat
 
@@ -30,21 +31,12 @@ def predict_labels(clusterer: Estimator, X: Data) -> Array:
         names = np.asarray(clusterer.predict(centers))
         order = np.argsort(names, kind="stable")
         return order[names.searchsorted(labels, sorter=order)]
-    if (
-        type(clusterer) in (KMeans, MiniBatchKMeans, BisectingKMeans)
-        and len(centers) > 1
-    ):
+    if type(clusterer) in (KMeans, MiniBatchKMeans) and len(centers) > 1:
         # k-means centres the data to fit, but not to predict, which can lose digits.
         lost = np.finfo(centers.dtype).eps * np.abs(centers, dtype=float).max() ** 2
         if lost > 1e-4 * centers.var(axis=0, dtype=float).max():
-            data = Dataset(X, keep=np.arange(centers.shape[1]))
-            distances = data.euclidean.to_points(
-                data.unscale(centers.astype(float), -1)
-            )
-            cuts = data.blocks(len(centers))
-            return np.hstack([distances(rows).argmin(axis=1) for rows in cuts]).astype(
-                labels.dtype
-            )
+            exact = Centers(centers, np.float64)
+            return exact.assign(X).labels.astype(labels.dtype)
     return labels
 
 

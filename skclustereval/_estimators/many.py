@@ -116,14 +116,12 @@ def _misfits(
     start: int, X: Data, weights: Data, centers: Centers, limits: Array, share: float
 ) -> deque[Array]:
     """Return the rows of a block, up to a `share`, that lie furthest beyond limits."""
-    data = Dataset(X)
-    rows = data.unscale(data.X)
-    labels = centers.nearest(rows)
-    squares = Partition(data, labels, centers=centers.points).center_residuals
-    excess = data.unscale(squares, 2) - limits[labels]
-    beyond = np.flatnonzero((excess > 0) & (weights is None or np.asarray(weights) > 0))
-    order = np.argsort(-excess[beyond] / squares[beyond], kind="stable")
-    return deque([rows[beyond[order[: int(share * len(labels)) + 1]]]])
+    found = centers.assign(X, weights)
+    excess = found.residuals - limits[found.labels]
+    beyond = np.flatnonzero((excess > 0) & (found.weights > 0))
+    order = np.argsort(-excess[beyond] / found.residuals[beyond], kind="stable")
+    furthest = beyond[order[: int(share * len(excess)) + 1]]
+    return deque([found.data.unscale(found.data.X[furthest])])
 
 
 def _with_misfits(part: Partition, stream: Stream) -> tuple[Array, Array] | None:

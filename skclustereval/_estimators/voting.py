@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import blake2b
 
 import numpy as np
 from scipy import sparse
@@ -11,14 +10,15 @@ from sklearn.cluster import KMeans
 from sklearn.utils import _safe_indexing, check_array
 
 from .._data.columns import as_table
-from .._data.dataset import ADAPTIVE, Dataset, fingerprints
+from .._data.dataset import ADAPTIVE, Dataset, row_keys
 from .._data.labelling import Labelling
 from .._data.mixed import category_columns
 from .._distance.neighbors import nearest
-from .._utils.typing import Array, Data, Estimator, Matrix, Metric, Params
+from .._utils.typing import Array, Data, Distance, Estimator, Matrix, Metric, Params
+from .._utils.validation import frame_names
 from .clusterer import can_predict, is_pairwise, own_metric
 from .clustering import Clustering
-from .foreign import flat
+from .foreign import flat, for_flat
 from .labels import predict_labels
 from .parts import take_apart
 
@@ -36,12 +36,20 @@ class NeighborVote:
     keys: Array  # their fingerprints
     has_noise: bool
     clusterer: Estimator
+    distance: Distance | None
 
     @classmethod
     def if_needed(
-        cls, clusterer: Estimator, X: Data, labels: Array
+        cls,
+        clusterer: Estimator,
+        X: Data,
+        labels: Array,
+        distance: Distance | None = None,
     ) -> "NeighborVote | None":
-        """Keep a sample, unless the clusterer's ``predict`` gives its own labels."""
+        """Keep a sample, unless the clusterer's ``predict`` gives its own labels.
+
+        `distance` serves if the clusterer's own is one that we cannot compute.
+        """
         parts = take_apart(clusterer)
         if type(clusterer := parts.clusterer) is KMeans:
             return None
@@ -66,17 +74,17 @@ class NeighborVote:
             known = (Dataset(rows, None, "gower").X >= 0).mean(axis=1)
             full = np.flatnonzero(known >= known.max() / 2)
             index, rows = index[full], _safe_indexing(rows, full)
-        return cls(index, rows, labels, _keys(X), noisy, clusterer)
+        return cls(index, rows, labels, row_keys(flat(X)), noisy, clusterer, distance)
 
     def predict(self, X: Data, left_out: bool = False) -> Array:
         """Return the labels of the rows of `X`, or of rows at the distances `X`.
 
-        With `left_out`, `X` is the fitted rows, and each is labelled as if it were new.
+        With `left_out`, a fitted row has no vote on itself, and is labelled as if new.
         """
         found = Labelling(self.labels[self.index], noise="cluster")
         distances, places, spacing = self._neighbors(X, N_VOTERS + left_out)
         if left_out:
-            first = np.isin(np.arange(len(places)), self.index)[:, None]
+            first = np.isin(row_keys(flat(X)), self.keys[self.index])[:, None]
             distances, places = (
                 np.where(first, a[:, 1:], a[:, :-1]) for a in (distances, places)
             )
@@ -94,7 +102,7 @@ class NeighborVote:
             labels[distances[:, 0] > reach[codes[:, 0]]] = -1
         if left_out:
             return labels
-        order, keys = np.argsort(self.keys), _keys(X)
+        order, keys = np.argsort(self.keys), row_keys(flat(X))
         same = order[
             np.minimum(self.keys.searchsorted(keys, sorter=order), len(order) - 1)
         ]
@@ -104,7 +112,7 @@ class NeighborVote:
         self, X: Data, count: int
     ) -> tuple[Array, Array, Callable[[], Array]]:
         """Return the voters' distances and places, and how to get the spacing."""
-        metric, params = own_metric(self.clusterer, self.rows)
+        metric, params = own_metric(self.clusterer, self.rows, otherwise=self.distance)
         n, own = len(self.index), np.arange(len(self.index))
         if metric == "precomputed":
             new = check_array(X, accept_sparse="csr", dtype=np.float64)
@@ -124,7 +132,7 @@ class NeighborVote:
             both, params = _stacked(self.rows, X, metric, params)
             # New rows have no say in the scales that a distance estimates.
             weights = np.arange(both.shape[0]) < n if metric in ADAPTIVE else None
-            data = Dataset(both, weights, metric, params)
+            data = Dataset(both, weights, for_flat(metric, self.rows), params)
             distances, places = nearest(
                 data.kernel, own, np.arange(n, data.n_rows), count
             )
@@ -135,22 +143,11 @@ class NeighborVote:
         )
 
 
-def _keys(X: Data) -> Array:
-    """Return `fingerprints`, also for rows that are not numbers."""
-    try:
-        return fingerprints(flat(X))
-    except (ValueError, TypeError):
-        rows = (repr(row).encode() for row in np.asarray(X, dtype=object).tolist())
-        return np.frombuffer(
-            b"".join(blake2b(r, digest_size=8).digest() for r in rows), "u8"
-        )
-
-
 def _stacked(
     kept: Data, new: Data, metric: Metric, params: Params
 ) -> tuple[Matrix, Params]:
     """Return the kept rows above the new ones, and the distance's settings for that."""
-    names = [list(getattr(X, "columns", ())) for X in (kept, new)]
+    names = [frame_names(X) for X in (kept, new)]
     if np.shape(kept)[1:] != np.shape(new)[1:] or (all(names) and names[0] != names[1]):
         raise ValueError(
             "The new rows must have the columns of the fitted ones, in order."

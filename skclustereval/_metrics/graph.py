@@ -140,17 +140,26 @@ def modularity(
 ) -> tuple[float, float]:
     """Return the modularity and the assortativity. Code `k` is in no cluster.
 
-    For a sample of the links, `sizes` stand for the degrees, whose squares are biased.
+    For a sample of the links, `sizes` gives the clusters' exact shares of the edges
+    that start in them. Only the balance of the edges between clusters is then
+    estimated, since the squares of noisy degrees would be too large.
     """
-    inside, ends = 0.0, np.zeros(k + 1)
+    inside = 0.0
+    starts = np.zeros(k + 1)
+    ends = np.zeros(k + 1)
     for a, b, weights in links:
-        inside += 2 * weights[(a == b) & (a < k)].sum()
-        ends += np.bincount(a, weights, k + 1) + np.bincount(b, weights, k + 1)
-    if np.count_nonzero(ends[:k]) < 2:
+        inside += weights[(a == b) & (a < k)].sum()
+        starts += np.bincount(a, weights, k + 1)
+        ends += np.bincount(b, weights, k + 1)
+    if np.count_nonzero((starts + ends)[:k]) < 2:
         raise Undefined("fewer than two clusters have any edge")
-    degrees = ends if sizes is None else sizes
-    chance = degrees[:k] @ degrees[:k] / degrees.sum() ** 2
-    excess = inside / ends.sum() - chance
+    total = starts.sum()
+    if sizes is None:
+        shares = (starts + ends)[:k] / (2 * total)
+    else:
+        shares = sizes / sizes.sum() + (ends - starts)[:k] / (2 * total)
+    chance = shares @ shares
+    excess = inside / total - chance
     return excess, excess / (1 - chance)
 
 
@@ -158,14 +167,16 @@ def _of(
     part: Partition, n_neighbors: int, sample_size: int | None, random_state: Seed
 ) -> tuple[float, float]:
     if (graph := part.data.memo.get("graph")) is None:
-        return modularity(
-            neighbor_links(
-                part, n_neighbors, lambda rank: rank, False, sample_size, random_state
-            ),
-            part.k,
-            part.sizes if (sample_size or np.inf) < len(part.kept) else None,
+        links = neighbor_links(
+            part, n_neighbors, lambda rank: rank, False, sample_size, random_state
         )
+        is_sampled = sample_size is not None and sample_size < len(part.kept)
+        return modularity(links, part.k, part.sizes if is_sampled else None)
     weights = graph.data * part.weights[graph.row] * part.weights[graph.col]
+    # A symmetric matrix holds each edge twice, but a loop only once.
+    is_loop = graph.row == graph.col
+    if is_loop.any() and abs(graph - graph.T).max() <= 1e-6 * graph.max():
+        weights[is_loop] *= 2
     return modularity([(part.codes[graph.row], part.codes[graph.col], weights)], part.k)
 
 

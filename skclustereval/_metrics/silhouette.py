@@ -1,6 +1,5 @@
 """The silhouette, exact and simplified."""
 
-from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -23,7 +22,9 @@ from .engine import average_clusters, check_streams, compute, ratio, warn_undefi
 from .noise import scored_as
 from .registry import public_metric, register
 
-# Without a correction, sampled rows are measured against this many times as many.
+# Sampled rows are measured against this many rows for each cluster,
+REFERENCES_EACH = 500
+# but against at most this many times their own number.
 MORE_REFERENCES = 10
 
 
@@ -112,48 +113,24 @@ def _exact_sums(part: Partition, totals: Array | None) -> tuple[Array, int]:
     return _sums(part, _exact(part, totals))
 
 
-def _correction(part: Partition, sample: Partition, rows: Array) -> Array:
-    """Return the factors that make a sample's mean distances nearly those of all rows.
-
-    The mean squared distance to a cluster is known, for all rows as for the sample.
-    """
-    each, codes = np.arange(len(rows)), sample.codes[rows]
-    # A row is no neighbour of itself, and in the sample it stands for many.
-    selves = sample.memo["own_weights"][rows], sample.own_weights[rows]
-    squares = []
-    for whose, itself in zip((part, sample), selves, strict=True):
-        means = sample.data.unscale(whose.data.unscale(whose.means), -1)
-        inertias = sample.data.unscale(whose.data.unscale(whose.inertias, 2), -2)
-        found = (
-            sample.data.euclidean.to_points(means)(rows) ** 2 + inertias / part.sizes
-        )
-        found[each, codes] /= np.maximum(1 - itself / part.sizes[codes], 1e-300)
-        squares.append(found)
-    return np.sqrt(squares[0] / np.where(squares[1] > 0, squares[1], np.inf)).T
-
-
 def sampled(part: Partition, size: int | None, seed: Seed) -> tuple[Partition, Array]:
-    """Return a sample of the rows, and their silhouettes among all rows.
+    """Return a sample of the rows, and estimates of their silhouettes among all rows.
 
-    The least of many noisy means is too low, so the noise must not be left in them.
+    The least of many noisy mean distances is too low, so with many clusters the
+    sampled rows are measured against a larger sample.
     """
     if size is not None:
         check_scalar(size, "sample_size", Integral, min_val=2)
     if size is None or (size >= part.n_members.sum() and not part.lazy):
         return part, _exact(part, _totals(part))
-    rng, data = check_random_state(seed), part.data
-    if data.kernel.is_plain("euclidean") and not data.sparse:
-        sample = part.sample(size, rng)
-        sample.memo["correction"] = partial(_correction, part, sample)
-        widths = _exact(sample, None)
-        del sample.memo["correction"], sample.memo["means"]
-        return sample, widths
-    others = part.sample(MORE_REFERENCES * size, rng)
+    rng = check_random_state(seed)
+    n_references = int(np.clip(REFERENCES_EACH * part.k, size, MORE_REFERENCES * size))
+    others = part.drawn_sample(n_references, rng)
+    if n_references == size:
+        return others, _exact(others, None)
     drawn = others.draw(size, rng)
-    reference, means = (
-        ReferenceSet(others.data.kernel, others.kept),
-        MeanDistances(others),
-    )
+    reference = ReferenceSet(others.data.kernel, others.kept)
+    means = MeanDistances(others)
     members = others.indicator(others.kept)
 
     def measure(band: slice) -> None:

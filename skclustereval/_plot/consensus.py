@@ -83,7 +83,8 @@ class ConsensusDisplay(Display):
         for axis in (ax.xaxis, ax.yaxis):
             named = label_ticks(axis, names, np.cumsum(sizes) - sizes / 2 - 0.5)
         ax.set(xlabel="Rows, by cluster", ylabel="Rows, by cluster")
-        share = ambiguous_share(self.consensus, np.ones(len(self.codes)))
+        is_noise = np.asarray(self.codes) == len(self.labels)
+        share = ambiguous_share(self.consensus, np.ones(len(is_noise)), is_noise)
         note(
             ax,
             f"{format_share(share)} of pairs ambiguous",

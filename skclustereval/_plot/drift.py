@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._describe.arrangement import by_trouble, selection_remark
-from .._describe.drift import cluster_drift
+from .._describe.drift import LEAST_SPREAD, cluster_drift
 from .._utils.docs import documented
 from .._utils.typing import Array, Data, Estimator, Params
 from .base import Display
@@ -27,6 +27,9 @@ class DriftDisplay(Display):
     ----------
     label, share_reference, share_new, shift, unusual_share, drifted : ndarray
         The table's columns.
+    spread_ratio : ndarray, default=None
+        Its column of that name. A ratio below 1/2 or above 2 is written in the second
+        panel.
 
     Attributes
     ----------
@@ -52,6 +55,7 @@ class DriftDisplay(Display):
     shift: Array
     unusual_share: Array
     drifted: Array
+    spread_ratio: Array | None = None
 
     @documented
     def plot(
@@ -111,6 +115,10 @@ class DriftDisplay(Display):
             zorder=3,
         )
         self.reference_ = axes[0].scatter(100 * self.share_reference[shown], y, **style)
+        if self.spread_ratio is not None:
+            for place, ratio in enumerate(self.spread_ratio[shown]):
+                if ratio < 1 / LEAST_SPREAD or ratio > LEAST_SPREAD:
+                    axes[1].text(0, place, f" spread x {ratio:.2g}", va="center")
         label_ticks(axes[0].yaxis, [self.label[c] for c in shown])
         axes[0].set_ylabel("Cluster")
         count = np.count_nonzero(self.drifted)

@@ -12,11 +12,11 @@ from .._describe.profile import profile
 from .._describe.projection import projection, seen_names
 from .._describe.separation import separation_table
 from .._describe.silhouette import sorted_silhouettes
-from .._estimators.clusterer import own_centers, own_metric
 from .._estimators.clustering import Clustering
 from .._estimators.parts import take_apart
 from .._utils.docs import documented
 from .._utils.typing import Data, Estimator, Metric, Params
+from .._utils.validation import frame_names
 from .base import Display
 from .curve import SelectionCurveDisplay
 from .magnitude import CardinalityDisplay, MagnitudeCardinalityDisplay
@@ -101,13 +101,7 @@ class ClusterReportDisplay(Display):
         %(display)s
         """
         clustering = Clustering.of(estimator, X)
-        data = Dataset(
-            clustering.coordinates,
-            sample_weight,
-            *own_metric(clustering.clusterer, clustering.transformed),
-        )
-        centers = own_centers(clustering.clusterer) if data.has_coordinates else None
-        part = Partition(data, clustering.fitted_labels(), centers=centers)
+        part = clustering.partition(sample_weight)
         columns, names = original_columns(clustering)
         names = names if feature_names is None else feature_names
         displays = _panels(
@@ -155,7 +149,7 @@ class ClusterReportDisplay(Display):
         %(display)s
         """
         part = Partition(Dataset(X, sample_weight, metric, metric_params), labels)
-        names = getattr(X, "columns", None) if feature_names is None else feature_names
+        names = frame_names(X) if feature_names is None else feature_names
         named = part.data.X if metric == "haversine" else X, names
         return cls(displays=_panels(part, named, named, None)).plot(ax, **kwargs)
 

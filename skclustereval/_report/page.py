@@ -82,7 +82,7 @@ def _typical_rows(findings: Findings, c: int) -> Markup:
 def _card(findings: Findings, c: int, color: str, full: bool) -> Markup:
     clusters = findings.clusters
     size = size_of(clusters, c)
-    phrases = clusters["description"][c].split("; ")
+    phrases = findings.phrases[c]
     return tag(
         "article",
         tag(

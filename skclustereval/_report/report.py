@@ -7,20 +7,20 @@ from typing import Self
 import numpy as np
 
 from .._data.dataset import Dataset
+from .._data.labelling import Labelling
 from .._data.partition import Partition
 from .._describe.arrangement import by_trouble
 from .._describe.findings import Findings, as_counts, default_metric, find, tables_of
 from .._describe.projection import seen_names
 from .._describe.text import shorten
 from .._describe.verdict import size_of
-from .._estimators.clusterer import own_metric
 from .._estimators.clustering import Clustering
 from .._estimators.foreign import flat
 from .._estimators.parts import take_apart
 from .._selection.base import BaseSearch
 from .._utils.docs import documented
 from .._utils.typing import Data, Estimator, Metric, Params
-from .._utils.validation import check_in_memory, is_lazy
+from .._utils.validation import check_in_memory, check_same_order, is_lazy, row_index
 from .page import body, page
 
 N_PRINTED = 20
@@ -100,20 +100,19 @@ class ClusterReport:
             estimator = parts.around(parts.clusterer.at_level(level))
         clustering = Clustering.of(estimator, X)
         search = take_apart(estimator).find("levels_")
-        distance = own_metric(clustering.clusterer, clustering.transformed)
-        labels = clustering.fitted_labels()
-        rows = Dataset(
-            clustering.coordinates, as_counts(sample_weight, len(labels)), *distance
-        )
-        part = Partition(rows, labels)
+        part = clustering.partition(as_counts(sample_weight, X))
+        rows = part.data
         own = None if rows.precomputed and not clustering.steps else flat(X)
-        tables = tables_of(own, feature_names, data, rows.n_rows)
+        tables = tables_of(own, feature_names, data, rows.n_rows, row_index(X))
         seen = clustering.coordinates, seen_names(clustering) or feature_names
         # The search's verdict holds only for the rows that it saw.
         same = (
             search is not None
             and not is_lazy(search.labels_)
-            and np.array_equal(search.labels_, labels)
+            and np.shape(search.labels_) == part.codes.shape
+            and np.array_equal(
+                Labelling(search.labels_, part.row_weights).codes, part.codes
+            )
         )
         return cls(
             find(part, seen, tables, search, search.structure_ if same else "untested")
@@ -155,12 +154,15 @@ class ClusterReport:
         """
         check_in_memory(X, "A report")
         seen, metric = default_metric(X) if metric is None else (X, metric)
-        rows = Dataset(
-            seen, as_counts(sample_weight, np.shape(seen)[0]), metric, metric_params
-        )
+        rows = Dataset(seen, as_counts(sample_weight, X), metric, metric_params)
         tables = tables_of(
-            None if rows.precomputed else X, feature_names, data, rows.n_rows
+            None if rows.precomputed else X,
+            feature_names,
+            data,
+            rows.n_rows,
+            row_index(X),
         )
+        check_same_order(X=row_index(X), labels=row_index(labels))
         return cls(find(Partition(rows, labels), (seen, feature_names), tables))
 
     def html(self) -> str:

@@ -22,6 +22,7 @@ from .._metrics.engine import check_options, dataset_for, rate_one
 from .._metrics.registry import REGISTRY, Index, find_index, get_index
 from .._utils.typing import Array, Data, Estimator, Params
 from .._utils.validation import check_option
+from .._utils.warn import warn
 
 
 @dataclass(frozen=True)
@@ -107,12 +108,10 @@ class ClusterScorer:
         if sample_weight is not None and not self._accept_sample_weight():
             raise ValueError(f"{self} takes no sample_weight.")
         own_space = self.space == "transformed" or (
-            self.space == "input" and not clustering.steps
+            self.space == "input" and not (clustering.steps or clustering.search_steps)
         )
         given = {**self.kwargs, "sample_weight": sample_weight}
-        X = flat(
-            clustering.transformed if own_space else self.fixed_space(clustering.X)
-        )
+        X = flat(clustering.space if own_space else self.fixed_space(clustering.X))
         indices = [term.index for term in self.terms if term.index]
         # Checked before a refit, whose error on a block of distances is obscure.
         options = clustering.options(given, own_space)
@@ -142,10 +141,22 @@ class ClusterScorer:
                 value = term.func(
                     X, labels, **offered | ({} if self.many else self.kwargs)
                 )
-            scores[term.name] = (
-                self.undefined_score if np.isnan(value) else term.sign * value
-            )
+            scores[term.name] = self._above_undefined(term.sign * value, term.name)
         return scores if self.many else scores[self.terms[0].name]
+
+    def _above_undefined(self, score: float, name: str) -> float:
+        """Replace NaN by `undefined_score`, and keep all other scores above that."""
+        floor = self.undefined_score
+        if np.isnan(score):
+            return floor
+        if not score < floor:
+            return score
+        warn(
+            f"The {name} score is below undefined_score={floor}, so it is raised to "
+            "just above that. Pass a lower undefined_score to get its true value."
+        )
+        # The raised scores keep their order, so that a search chooses as it should.
+        return floor + 1e-6 * max(abs(floor), 1) / (1 + np.log1p(floor - score))
 
     def fixed_space(self, X: Data) -> Data:
         """Return the input, or what the transformer given as `space` makes of it."""
@@ -227,6 +238,8 @@ def make_cluster_scorer(
     undefined_score : float, default=nan
         The score where the function has no value, as for one cluster. It is not
         negated. Set it for a search that cannot take NaN, such as ``BayesSearchCV``.
+        An undefined candidate never beats a defined one: a lower score is raised to
+        just above this value, in its order, with a warning.
     **kwargs : dict
         Passed to the function, such as ``metric`` or ``noise``.
 

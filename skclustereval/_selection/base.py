@@ -34,7 +34,14 @@ from .._estimators.voting import NeighborVote
 from .._utils.progress import CallbackSupportMixin, Progress, with_callbacks
 from .._utils.threads import keeps_filters, keeps_limits, reporting, single_blas_thread
 from .._utils.typing import Array, Data, Estimator, Metric, Params, Seed, Table
-from .._utils.validation import check_in_memory, check_unmasked, draw_seed, is_lazy
+from .._utils.validation import (
+    check_in_memory,
+    check_same_order,
+    check_unmasked,
+    draw_seed,
+    is_lazy,
+    row_index,
+)
 from .preparation import without_strays
 from .sampling import Sampler, confirms, finish, many_clusters, on_rows
 from .search import Outcome, Search, check_settings, ranks
@@ -123,6 +130,8 @@ class BaseSearch(
         check_settings(self.rule, self.min_cluster_size)
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
         check_unmasked(X, "X")
+        weights = params.get("sample_weight")
+        check_same_order(X=row_index(X), sample_weight=row_index(weights))
         # The other criteria read the inertia, or refit often: they get the least one.
         smooth = any(isinstance(criterion, Auto) for criterion in criteria.values())
         data = self._prepare(X, y, params, seed, smooth)
@@ -141,7 +150,9 @@ class BaseSearch(
             search, outcome, candidates = self._search(data, criteria)
         fitter, levels = data._fitter, {i: candidates[i] for i in outcome.levels}
         votes = {
-            i: NeighborVote.if_needed(c.estimator, data.clusterer_input, c.labels)
+            i: NeighborVote.if_needed(
+                c.estimator, data.clusterer_input, c.labels, self._distance
+            )
             for i, c in levels.items()
         }
         # Only now, so that a failed fit leaves the last one whole.
@@ -161,6 +172,9 @@ class BaseSearch(
             for i, c in levels.items()
         }
         self._fitter, self._votes = fitter, votes
+        self.space_ = (
+            data._parts.steps if data._space_steps is None else data._space_steps
+        )
         self._finished = candidates is not search.candidates
         self._describe(search, outcome)
         self._set_winner(outcome.levels[0])
@@ -279,7 +293,7 @@ class BaseSearch(
         )
         if vote is None:
             return predict_labels(clustering.clusterer, clustering.transformed)
-        if not clustering.steps:
+        if not clustering.steps and np.ndim(clustering.X) != 3:
             validate_data(
                 self, clustering.X, reset=False, **checks(clustering.clusterer)
             )
@@ -351,3 +365,8 @@ def _predict_block(start: int, X: Data, model: KMeans) -> Array:
     centers = model.cluster_centers_
     labels = np.arange(len(centers), dtype=np.int32)
     return nearest_centers(start, X, Centers(centers, centers.dtype), labels)
+
+
+def vote_of(search: BaseSearch) -> NeighborVote | None:
+    """Return the vote by which a fitted search labels new rows, if it needs one."""
+    return search._votes[search.best_index_]

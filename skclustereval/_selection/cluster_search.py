@@ -130,11 +130,11 @@ class ClusterSearch(BaseSearch):
         else:
             data = self._routed(X, y, params, seed)
         if hasattr(self.space, "fit"):
-            return replace(
-                data, _space=as_rows(fit_in_turn([seeded(self.space, seed)], X, y))
-            )
+            steps = [seeded(self.space, seed)]
+            space = as_rows(fit_in_turn(steps, X, y))
+            return replace(data, _space=space, _space_steps=steps)
         if self.space == "input" and data._parts.steps:
-            return replace(data, _space=as_rows(X))
+            return replace(data, _space=as_rows(X), _space_steps=[])
         if smooth and isinstance(data._fitter, Routes) and data._fitter.has_own_steps:
             try:
                 validated(replace(data, _metric=self._distance or data._metric))
@@ -214,7 +214,11 @@ class ClusterSearch(BaseSearch):
             else:
                 seen = fitter.own_steps(i, data.clusterer_input)[1]
                 values = default_range(
-                    name, route.fitter.clusterer, seen, data.sample_weight
+                    name,
+                    route.fitter.clusterer,
+                    seen,
+                    data.sample_weight,
+                    self._distance,
                 )
                 fixed += [base | {name: value} for value in values]
         if fixed:

@@ -7,7 +7,8 @@ import numpy as np
 from .._data.dataset import Dataset
 from .._distance.neighbors import ReferenceSet, nearest
 from .._estimators.clusterer import own_metric
-from .._utils.typing import Array, Data, Estimator
+from .._estimators.foreign import flat, for_flat
+from .._utils.typing import Array, Data, Distance, Estimator
 
 # Distances are read from about this many rows.
 N_ROWS = 2_000
@@ -40,7 +41,7 @@ def _extent(data: Dataset) -> tuple[float, float]:
 
 
 def _eps(clusterer: Estimator, data: Dataset) -> Array:
-    least = getattr(clusterer, "min_samples", 5)
+    least = getattr(clusterer, "min_samples", getattr(clusterer, "min_ts", 5))
     least = least if least > 1 or isinstance(least, Integral) else least * data.n_rows
     cores, (near, far) = core_distances(data, max(least, 2)), _extent(data)
     low, high = np.quantile(cores[cores > 0] if cores.any() else near, [0.1, 0.98])
@@ -83,7 +84,11 @@ _RANGES = {
 
 
 def default_range(
-    name: str, clusterer: Estimator, X: Data, weights: Array | None
+    name: str,
+    clusterer: Estimator,
+    X: Data,
+    weights: Array | None,
+    distance: Distance | None,
 ) -> list:
     """Return values that run from many small clusters to one, at the data's scale."""
     own = name.rpartition("__")[2]
@@ -91,7 +96,9 @@ def default_range(
         return np.geomspace(0.01, 5, 20).tolist()
     if own not in _RANGES:
         raise ValueError(f"To vary {name!r}, pass the values to try as param_range.")
-    values = _RANGES[own](clusterer, Dataset(X, weights, *own_metric(clusterer, X)))
+    metric, params = own_metric(clusterer, X, otherwise=distance)
+    data = Dataset(flat(X), weights, for_flat(metric, X), params)
+    values = _RANGES[own](clusterer, data)
     # The search judges squared distances as plain ones, but the clusterer does not.
     squared = (
         getattr(clusterer, "metric", None) == "sqeuclidean"

@@ -13,15 +13,23 @@ from .._estimators.fitting import Fitter
 from .._utils.docs import documented
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Data, Metric, Params, Seed, Table
-from .._utils.validation import any_seed, check_in_memory, check_unmasked, draw_seed
+from .._utils.validation import (
+    any_seed,
+    check_in_memory,
+    check_same_order,
+    check_unmasked,
+    draw_seed,
+    frame_names,
+    row_index,
+)
 from .preparation import as_rows, row_weights
 from .search import Search, check_settings, ranks
 
 
 def named_labelings(labelings: Data) -> dict[Any, Data]:
     """Return the columns of a frame, the entries of a dict, or a list's by position."""
-    if hasattr(labelings, "columns"):
-        named = {name: labelings[name] for name in labelings.columns}
+    if (names := frame_names(labelings)) is not None:
+        named = {name: labelings[name] for name in names}
     elif isinstance(labelings, Mapping):
         named = dict(labelings)
     else:
@@ -35,6 +43,7 @@ def named_labelings(labelings: Data) -> dict[Any, Data]:
         raise ValueError(
             "labelings must be a dict, frame or list of label columns of one length."
         )
+    check_same_order(**{repr(name): row_index(y) for name, y in named.items()})
     return named
 
 
@@ -97,11 +106,12 @@ def rank_clusterings(
     check_settings(rule, min_cluster_size)
     check_unmasked(X, "X")
     check_in_memory(X, "rank_clusterings")
+    index = row_index(X)
     X = as_rows(X)
     codes = {}
     for name, labels in named_labelings(labelings).items():
         found = Labelling(labels)
-        found.check_length(X.shape[0])
+        found.check_rows(X.shape[0], index)
         codes[name] = np.where(found.is_noise, -1, found.codes)
     given = _Given(metric, metric_params)
 

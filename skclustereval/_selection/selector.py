@@ -162,7 +162,11 @@ class KSelector(BaseSearch):
             search.widen(lambda k: [{name: k}])
         else:
             values = default_range(
-                name, data._fitter.clusterer, data.clusterer_input, data.sample_weight
+                name,
+                data._fitter.clusterer,
+                data.clusterer_input,
+                data.sample_weight,
+                self._distance,
             )
             search.extend([{name: value} for value in values])
         return search.decide()

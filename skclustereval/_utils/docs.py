@@ -137,6 +137,9 @@ structure_test_ : StructureTest or None
 levels_ : list of int
     The positions in `results_` of up to three materially different candidates that
     are worth a look, starting with the winner. See :meth:`at_level`.
+space_ : list of transformers
+    The fitted steps that lead from the input to the space in which the candidates
+    were judged.
 criterion_ : str or list of str
     The name of each criterion, which is also its column in `results_`.
     A name that recurs is numbered: ``"scorer_2"``.""",

@@ -17,6 +17,7 @@ Estimator: TypeAlias = Any
 Selection: TypeAlias = slice | Array
 Metric: TypeAlias = str | Callable[..., float]
 Params: TypeAlias = dict[str, Any]
+Distance: TypeAlias = tuple[Metric, Params]
 Seed: TypeAlias = int | np.random.RandomState | None
 Noise: TypeAlias = Literal["penalize", "ignore", "cluster"]
 Average: TypeAlias = Literal["weighted", "macro", "min"]

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.exceptions import DuplicateError
 from scipy import sparse
 from sklearn.utils import assert_all_finite, check_array, check_random_state
 
@@ -23,8 +27,42 @@ STREAMING = (
 
 
 def is_lazy(X: Data) -> bool:
-    """Tell whether `X` is a Dask collection."""
-    return hasattr(X, "__dask_graph__")
+    """Tell whether `X` is a Dask collection, or an xarray object that wraps one."""
+    # xarray has Dask's methods also for data in memory, whose chunks are None.
+    return hasattr(type(X), "__dask_graph__") and getattr(X, "chunks", ()) is not None
+
+
+def row_index(values: Data) -> Data:
+    """Return the index of a pandas frame or series, and None for other data."""
+    is_indexed = is_pandas_dataframe(values) or is_pandas_series(values)
+    return values.index if is_indexed else None
+
+
+def check_same_order(**indexes: Data) -> None:
+    """Raise if two named results of `row_index` have the same rows in other orders.
+
+    Rows are paired by position, whereas a user of pandas expects them to be aligned.
+    """
+    known = [(name, index) for name, index in indexes.items() if index is not None]
+    for (name, index), (other_name, other) in pairwise(known):
+        if len(index) != len(other) or index.equals(other):
+            continue
+        if index.isin(other).all() and other.isin(index).all():
+            raise ValueError(
+                f"{name} and {other_name} have the same index in different orders, "
+                "but rows are paired by position. Align them with .loc[index], or "
+                "pass .to_numpy() if the positions are right."
+            )
+
+
+def frame_names(X: Data) -> list | None:
+    """Return the column names of a data frame of any library, or else None."""
+    try:
+        frame = nw.from_native(X, pass_through=True)
+    except DuplicateError:  # pandas allows what narwhals does not
+        return list(X.columns)
+    is_frame = isinstance(frame, nw.DataFrame | nw.LazyFrame)
+    return frame.collect_schema().names() if is_frame else None
 
 
 def check_in_memory(X: Data, what: str = "This") -> None:
@@ -51,7 +89,8 @@ def check_unmasked(values: Data, name: str) -> None:
 
 def _check_times(X: Data) -> None:
     """Raise for NaT, which a conversion would read as a huge negative number."""
-    kinds = getattr(X, "dtype", None) if not hasattr(X, "columns") else list(X.dtypes)
+    kinds = [getattr(X, name, None) for name in ("dtype", "schema")]
+    kinds += list(X.dtypes) if is_pandas_dataframe(X) else []
     if re.search(r"date|timedelta|duration|m8\[", str(kinds).lower()):
         values = np.asarray(X)
         if (values != values).any():
@@ -166,20 +205,33 @@ def check_weights(sample_weight: Data, n_rows: int) -> Array:
     return np.ascontiguousarray(weights)
 
 
-def encode_labels(labels: Data) -> tuple[Array, Array, Array]:
+def category_order(values: Data) -> list | None:
+    """Return the categories of an ordered categorical column, or else None."""
+    dtype: Any = getattr(values, "dtype", None)
+    if getattr(dtype, "ordered", False):  # pandas, in a series or not
+        return list(dtype.categories)
+    series = nw.from_native(values, pass_through=True, series_only=True)
+    if isinstance(series, nw.Series) and nw.is_ordered_categorical(series):
+        return series.cat.get_categories().to_list()
+    return None
+
+
+def encode_labels(
+    labels: Data, order: list | None = None
+) -> tuple[Array, Array, Array]:
     """Return the sorted labels, each row's place in them, and which are noise.
 
-    Ordered categories keep their own order. Integer labels may come back with values
-    between them that no row has.
+    Labels are sorted by `order`, or as ordered categories by their own. Integer labels
+    may come back with values between them that no row has.
     """
     check_unmasked(labels, "labels")
     classes, codes, noise = _encode(labels)
-    dtype: Any = getattr(labels, "dtype", None)
-    if getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum":
-        place = {value: i for i, value in enumerate(dtype.categories)}
-        order = np.argsort([place.get(value, -1) for value in classes], kind="stable")
-        return classes[order], np.argsort(order)[codes], noise[order]
-    return classes, codes, noise
+    order = order or category_order(labels)
+    if order is None:
+        return classes, codes, noise
+    place = {value: i for i, value in enumerate(order)}
+    ranking = np.argsort([place.get(value, -1) for value in classes], kind="stable")
+    return classes[ranking], np.argsort(ranking)[codes], noise[ranking]
 
 
 def _encode(labels: Data) -> tuple[Array, Array, Array]:

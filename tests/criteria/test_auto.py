@@ -27,11 +27,13 @@ def grid_of_blobs(columns, rows, size):
 
 @pytest.mark.parametrize("shape", [(500, 1), (1500, 2), (400, 10), (120, 300)])
 @pytest.mark.parametrize("law", ["normal", "uniform", "lognormal", "poisson"])
+@pytest.mark.slow
 def test_no_clusters(law, shape):
     data = getattr(np.random.default_rng(0), law)(size=shape)
     assert choose(data).n_clusters_ == 1
 
 
+@pytest.mark.slow
 def test_recording_makes_no_clusters():
     rng = np.random.default_rng(0)
     data = rng.normal(size=(400, 3))
@@ -108,6 +110,7 @@ def test_many_far_outliers_do_not_hide_two_blobs():
     assert adjusted_rand_score(truth, selector.labels_[:600]) == 1
 
 
+@pytest.mark.slow
 def test_widens_to_fifty_and_stops_soon_for_three():
     assert choose(grid_of_blobs(10, 5, 60)).n_clusters_ == 50
     assert choose(X).results_["param_value"].max() <= 10
@@ -117,6 +120,7 @@ def test_widens_to_fifty_and_stops_soon_for_three():
 @pytest.mark.parametrize(
     "values", [None, range(1, 9), range(6, 12), range(8, 30), [20, 8, 2]]
 )
+@pytest.mark.slow
 def test_same_answer_in_any_range(values):
     assert choose(grid_of_blobs(4, 2, 50), param_range=values).n_clusters_ == 8
 
@@ -136,6 +140,7 @@ def test_same_answer_in_any_range(values):
         make_circles(500, noise=0.04, factor=0.4, random_state=0),
     ],
 )
+@pytest.mark.slow
 def test_shapes(estimator, shape):
     assert adjusted_rand_score(shape[1], choose(shape[0], estimator).labels_) == 1
 
@@ -172,6 +177,7 @@ def test_a_speck_among_noise_does_not_win():
     assert np.mean(selector.labels_ < 0) < 0.2
 
 
+@pytest.mark.slow
 def test_evidence_and_runner_up():
     clear = choose(X, criterion="valleys")
     assert (clear.criterion_, clear.runner_up_) == ("valleys", None)
@@ -201,6 +207,7 @@ def test_the_first_split_needs_more_evidence():
         assert choose(data, criterion="valleys").n_clusters_ == 1
 
 
+@pytest.mark.slow
 def test_narrowing_cells_are_no_valley():
     assert choose(np.random.default_rng(0).uniform(size=(1200, 30))).n_clusters_ == 1
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from common import X, y
 from sklearn.base import BaseEstimator
-from sklearn.cluster import KMeans
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 
 import skclustereval as sce
 
@@ -77,3 +78,13 @@ def test_display_orders_the_rows_by_cluster():
     assert np.count_nonzero(np.diff(y[display.order_])) == 2
     shown = y[display.order_]
     np.testing.assert_array_equal(display.image_.get_array(), shown[:, None] == shown)
+
+
+@pytest.mark.slow
+def test_noise_is_no_consensus():
+    rows, truth = make_blobs(600, centers=[[0, 0], [5, 0], [0, 5]], random_state=0)
+    selector = sce.KSelector(DBSCAN(), criterion="consensus", random_state=0).fit(rows)
+    scores = [
+        adjusted_rand_score(truth, labels) for labels in selector.candidate_labels_
+    ]
+    assert scores[selector.best_index_] > max(scores) - 0.15

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The choice")
 IRIS = load_iris().data
 
 
+@pytest.mark.slow
 def test_gap_matches_r():
     # cluster::clusGap with Ward linkage, d.power = 2 and 1,000 references.
     selector = KSelector(
@@ -37,6 +38,7 @@ def test_gap_matches_r():
     )
 
 
+@pytest.mark.slow
 def test_prediction_strength_matches_r():
     # fpc::prediction.strength with k-means and 200 splits.
     selector = KSelector(
@@ -54,6 +56,7 @@ def test_prediction_strength_matches_r():
     [sce.Gap(5), sce.Gap(5, "box"), sce.Stability(8), sce.PredictionStrength(4), "bic"],
 )
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.slow
 def test_finds_blobs_with_weights(criterion, form):
     selector = KSelector(criterion=criterion, random_state=0)
     assert selector.fit(form(X), sample_weight=1 + np.arange(90) % 2).n_clusters_ == 3
@@ -70,6 +73,7 @@ def test_resampling_precomputed_distances(criterion):
     )
 
 
+@pytest.mark.slow
 def test_gap_says_one_for_uniform_data():
     data = np.random.default_rng(0).uniform(size=(300, 3))
     assert KSelector(criterion=sce.Gap(10), random_state=0).fit(data).n_clusters_ == 1
@@ -182,6 +186,7 @@ def test_rules_on_awkward_tables():
         )
 
 
+@pytest.mark.slow
 def test_default_search_is_as_good_as_ten_starts():
     ks, ratios = range(1, 41), []
     for seed in range(3):

@@ -32,6 +32,7 @@ def counts(selector):
     return selector.results_["n_clusters"][selector.levels_].tolist()
 
 
+@pytest.mark.slow
 def test_real_groups_that_overlap():
     for data, k, by_valleys in [(IRIS, 3, 2), (CANCER, 2, 1)]:
         selector = choose(data)
@@ -39,6 +40,7 @@ def test_real_groups_that_overlap():
         assert choose(data, criterion="valleys").n_clusters_ == by_valleys
 
 
+@pytest.mark.slow
 def test_the_test_keeps_what_it_was_compared_with():
     test = choose(CANCER).structure_test_
     assert test.found and test.references["columns"].shape == (20, 5)
@@ -76,12 +78,14 @@ CLOUDS = {
 
 @pytest.mark.parametrize("cloud", CLOUDS.values(), ids=CLOUDS)
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_single_clouds(cloud, seed):
     selector = choose(cloud(rng(seed)))
     assert (selector.n_clusters_, selector.structure_) == (1, "none")
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_segments_without_structure():
     data = rng(0).uniform(size=(400, 2))
     selector, cut = choose(data), choose(data, param_range=range(2, 12))
@@ -127,6 +131,7 @@ def test_other_criteria_make_no_test():
     assert choose(X, criterion=["silhouette", "auto"]).structure_ == "separated"
 
 
+@pytest.mark.slow
 def test_the_curve_shows_the_verdict_and_the_levels():
     selector = choose(CANCER)
     shown = sce.SelectionCurveDisplay.from_selector(selector)
@@ -166,12 +171,14 @@ def test_when_little_is_left_eligible(estimator):
         choose(X, estimator, min_cluster_size=1.5)
 
 
+@pytest.mark.slow
 def test_the_seed_does_not_matter_to_clear_clusters():
     data, _ = make_blobs(300, 5, centers=4, random_state=0)
     assert {choose(data, random_state=seed).n_clusters_ for seed in range(20)} == {4}
 
 
 @pytest.mark.parametrize("k", [3, 5])
+@pytest.mark.slow
 def test_chance_gaps_in_small_clusters(k):
     centers = [[0, 0], [10, 0], [0, 10], [10, 10], [20, 0]][:k]
     found = {
@@ -182,17 +189,20 @@ def test_chance_gaps_in_small_clusters(k):
 
 
 @pytest.mark.parametrize("data", [WINE, IRIS], ids=["wine", "iris"])
+@pytest.mark.slow
 def test_copies_are_no_evidence(data):
     for rows in (np.arange(len(data)).repeat(5), rng(0).integers(len(data), size=500)):
         assert choose(data[rows]).n_clusters_ == 3
 
 
+@pytest.mark.slow
 def test_a_repeated_table_of_ratings():
     for seed in range(2, 6):
         data = rng(seed).normal(3, 1.5, (60, 2)).round().repeat(30, axis=0)
         assert choose(data).n_clusters_ == 1
 
 
+@pytest.mark.slow
 def test_very_uneven_weights():
     data, _ = make_blobs(1000, 5, centers=4, random_state=1)
     for seed in range(4):
@@ -220,6 +230,7 @@ def test_a_category_alone_draws_no_boundary(columns):
     assert choose(np.c_[scale(data), one_hot]).n_clusters_ == 3
 
 
+@pytest.mark.slow
 def test_ratings_under_any_distance_of_columns():
     data = np.clip(rng(0).normal(3, 1, (1000, 3)).round(), 1, 5)
     model = AgglomerativeClustering(metric="manhattan", linkage="average")
@@ -234,6 +245,7 @@ def test_structure_from_distances_alone():
 
 
 @pytest.mark.parametrize("value", [-999999999, 999999999])
+@pytest.mark.slow
 def test_a_code_for_a_missing_value(value):
     data, truth = make_blobs(400, centers=[[0], [10], [20], [30]], random_state=0)
     assert (
@@ -241,6 +253,7 @@ def test_a_code_for_a_missing_value(value):
     )
 
 
+@pytest.mark.slow
 def test_a_small_central_group_that_touches_the_others():
     centers = [[0, 0], [-1.3, -1.1], [-1.3, 1.1], [1.1, -1.3], [1.1, 1.2]]
     for seed in range(4):
@@ -288,11 +301,13 @@ def test_the_elbow_is_local():
     ["inertia", "calinski_harabasz", sce.Stability(3), sce.PredictionStrength(2)],
 )
 @pytest.mark.parametrize("k", [10, 22])
+@pytest.mark.slow
 def test_an_open_search_does_not_stop_early(criterion, k):
     data, _ = make_blobs(400, 10, centers=k, random_state=0)
     assert choose(data, criterion=criterion).n_clusters_ == k
 
 
+@pytest.mark.slow
 def test_round_clusters_in_much_noise_are_not_merged():
     centers = np.cumsum(5 * np.eye(60)[:8], axis=0)
     selector = choose(make_blobs(2400, centers=centers, random_state=0)[0])
@@ -301,6 +316,7 @@ def test_round_clusters_in_much_noise_are_not_merged():
 
 @pytest.mark.parametrize("n_features", [2, 6])
 @pytest.mark.parametrize("weight", [10, 30])
+@pytest.mark.slow
 def test_one_heavy_row_inside_a_cluster(n_features, weight):
     centers = 12 * np.pad(
         [[0, 0], [1, 0], [0, 1], [1, 1]], [(0, 0), (0, n_features - 2)]
@@ -334,6 +350,7 @@ def test_a_heavy_row_is_no_peak_where_valleys_decide():
         assert choose(data, sample_weight=np.r_[60, np.ones(599)]).n_clusters_ == 3
 
 
+@pytest.mark.slow
 def test_the_smoothed_start_finds_better_digits():
     data, truth = datasets.load_digits(return_X_y=True)
     found = [choose(data[i::4], param_range=[10]).labels_ for i in range(4)]
@@ -357,6 +374,7 @@ def test_few_rows_do_not_refute_a_good_candidate_for_a_poor_one():
     assert choose(data[:, None], Given(), param_range=[2, 3]).n_clusters_ == 3
 
 
+@pytest.mark.slow
 def test_a_significant_trifle_is_no_structure():
     r = rng(0)
     assert (

@@ -114,6 +114,7 @@ def refit_half(data, task, params):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.slow
 def test_what_the_data_lends(n_jobs):
     def use(data, candidates):
         scaled = StandardScaler().fit_transform(X)
@@ -195,6 +196,7 @@ def test_a_scorers_error_is_nan_and_a_warning_at_the_users_line(error):
 
 
 @pytest.mark.parametrize("criterion", ["inertia", "stability", ["bic", "connectivity"]])
+@pytest.mark.slow
 def test_rank_one_is_the_choice(criterion):
     selector = KSelector(criterion=criterion, param_range=range(2, 9), random_state=0)
     results = selector.fit(X).results_

@@ -94,6 +94,7 @@ def test_evaluation_says_what_it_estimated():
 
 
 @pytest.mark.parametrize("n_rows", [600, 30_000])
+@pytest.mark.slow
 def test_selector(n_rows):
     X, _ = make_blobs(n_rows, n_features=4, centers=4, random_state=0)
     lazy = da.from_array(X, (n_rows // 5, 2))
@@ -168,6 +169,7 @@ def test_bad_values_in_a_late_block(value, cause):
         sce.KSelector().fit(lazy)
 
 
+@pytest.mark.slow
 def test_a_worker_may_die(tmp_path):
     def die_once(block, flag=str(tmp_path / "died"), block_id=None):
         import os
@@ -184,3 +186,68 @@ def test_a_worker_may_die(tmp_path):
         score = sce.calinski_harabasz_score(lazy, labels)
         assert score == close(sce.calinski_harabasz_score(X, labels.compute()))
     assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda frame: frame.merge(frame[["key"]], on="key"),
+        lambda frame: frame.merge(frame[["key"]], on="key", shuffle_method="tasks"),
+        lambda frame: frame.groupby("key").mean(split_out=3),
+        lambda frame: frame.set_index("key"),
+    ],
+)
+@pytest.mark.slow
+def test_rows_whose_order_may_change(reorder):
+    keys = np.random.default_rng(0).permutation(600)
+    frame = reorder(dd.from_pandas(FRAME.assign(key=keys, y=y), 4))
+    for labels in (frame["y"], frame["y"].persist(), y):
+        with pytest.raises(ValueError, match="persist"):
+            sce.calinski_harabasz_score(frame[list("abcd")], labels)
+    frame = frame.persist()
+    found = sce.calinski_harabasz_score(frame[list("abcd")], frame["y"])
+    assert found == close(sce.calinski_harabasz_score(X, y))
+
+
+def test_ordered_labels():
+    names = ["low", "medium", "high", "extreme"]
+    labels = pd.Series(pd.Categorical.from_codes(y, names, ordered=True))
+    expected = sce.cluster_summary(X, labels)
+    assert list(expected["label"]) == names
+    for given in (labels, dd.from_pandas(labels, 4)):
+        assert_same_table(sce.cluster_summary(LAZY, given), expected)
+
+
+def test_noise_among_string_labels():
+    labels = [-1 if c < 0 else "wxyz"[c] for c in NOISY]
+    expected = sce.cluster_summary(X, labels)
+    for given in (labels, da.from_array(np.array(labels, object), 250)):
+        assert_same_table(sce.cluster_summary(LAZY, given), expected)
+    with pytest.raises(ValueError, match="the string '-1'"):
+        sce.cluster_summary(LAZY, dd.from_pandas(pd.Series(labels), 3))
+
+
+def test_integer_categories_are_not_amounts():
+    table = pd.DataFrame({"store": 10 * y})
+    lazy = dd.from_pandas(table, 4).astype("category")
+    expected = sce.describe_clusters(table.astype("category"), y)
+    assert_same_table(sce.describe_clusters(lazy, y), expected)
+
+
+def test_columns_that_arithmetic_has_reordered():
+    frame = dd.from_pandas(FRAME.set_axis(list("dbca"), axis=1), 3)
+    frame = (frame - frame.mean()) / frame.std()
+    selector = sce.KSelector(random_state=0).fit(frame)
+    labels = selector.predict(frame).compute()
+    means = frame.compute().groupby(labels).mean()[selector.feature_names_in_]
+    np.testing.assert_allclose(selector.best_estimator_.cluster_centers_, means)
+
+
+def test_empty_blocks_and_a_scalar_weight():
+    frame = dd.from_pandas(FRAME.assign(y=y), 8)
+    frame = frame[frame["y"] != 1][list("abcd")]
+    labels = sce.KSelector(random_state=0).fit(frame).labels_
+    assert labels.chunks[0] == tuple(frame.map_partitions(len).compute())
+    assert 0 in labels.chunks[0]
+    found = sce.inertia_loss(LAZY, y, sample_weight=2)
+    assert found == close(sce.inertia_loss(X, y, sample_weight=2))

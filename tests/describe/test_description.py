@@ -81,6 +81,7 @@ def test_terms():
         assert [sorted(terms) for terms in found["features"]] == TOPICS
 
 
+@pytest.mark.slow
 def test_every_cluster_is_described_and_noise_is_none():
     labels = np.r_[np.repeat(np.arange(300), 20), np.full(2000, -1)]
     found = describe_clusters(np.eye(301)[labels], labels)
@@ -163,3 +164,11 @@ def test_equal_names_and_sparse_amounts():
     X = rng.normal(50 + 9 * HALVES[:, None], size=(200, 2))
     found = describe_clusters(sparse.csr_array(X), HALVES, feature_names=["a", "a"])
     assert found["features"][0] == ["a", "a (2)"]
+
+
+def test_a_new_cluster_made_of_every_old_one_is_listed():
+    before = np.arange(400) // 100
+    table = compare_clusterings(before, np.where(np.arange(400) % 5, before, 4))
+    assert list(table["change"]) == ["kept"] * 4 + ["new"]
+    assert (table["label"][-1], table["match"][-1]) == (None, 4)
+    assert table["jaccard"][-1] == pytest.approx(20 / 160)

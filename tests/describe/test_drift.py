@@ -1,15 +1,33 @@
 """Following clusters over time."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn import clone
+from sklearn.cluster import (
+    DBSCAN,
+    HDBSCAN,
+    AgglomerativeClustering,
+    Birch,
+    KMeans,
+    MeanShift,
+)
+from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skclustereval import DriftDisplay, KSelector, cluster_drift
+from skclustereval import (
+    ClusterSearch,
+    DriftDisplay,
+    KSelector,
+    SampleCut,
+    cluster_drift,
+)
 
 
 def population(seed, sizes=(200, 200, 200), n_columns=5, apart=12, draw="normal"):
@@ -26,6 +44,7 @@ def fitted(X):
 @pytest.mark.parametrize(
     "settings", [{}, {"apart": 2}, {"n_columns": 60}, {"draw": "lognormal"}]
 )
+@pytest.mark.slow
 def test_false_alarms_are_rare(settings):
     alarms = 0
     for seed in range(40):
@@ -117,3 +136,86 @@ def test_other_columns():
     for new in (old[list("edcba")], old.to_numpy()[:, 1:]):
         with pytest.raises(ValueError, match="columns of the fitted"):
             cluster_drift(DBSCAN(2).fit(old), old, new)
+
+
+def with_noise(seed, n_rows, share):
+    X = population(seed, [n_rows // 3] * 3, n_columns=3)[0]
+    n_noise = int(share * len(X))
+    X[:n_noise] = np.random.default_rng(seed).uniform(-8, 20, (n_noise, 3))
+    return X
+
+
+CLUSTERERS = [
+    KMeans(3, n_init=3),
+    KMeans(12),
+    GaussianMixture(5),
+    Birch(n_clusters=3),
+    MeanShift(bandwidth=4, bin_seeding=True, cluster_all=False),
+    AgglomerativeClustering(5),
+    DBSCAN(1),
+    HDBSCAN(10, copy=True),
+    SampleCut(4, method="spectral"),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("clusterer", CLUSTERERS, ids=repr)
+@pytest.mark.parametrize("in_selector", [False, True])
+def test_false_alarms_of_every_kind_of_clusterer(clusterer, in_selector):
+    alarms = 0
+    settings = product([0, 0.05], [(150, 150), (150, 3000), (1500, 1500)], range(3))
+    for i, (share, sizes, _) in enumerate(settings):
+        old, new = (with_noise([i, j], n, share) for j, n in enumerate(sizes))
+        model = clone(clusterer)
+        if in_selector:
+            model = ClusterSearch([(model, {})], criterion="calinski_harabasz")
+        alarms += cluster_drift(model.fit(old), old, new)["drifted"].any()
+    assert alarms <= 2
+
+
+@pytest.mark.slow
+def test_a_selector_of_a_density_clusterer():
+    alarms = 0
+    for seed in range(8):
+        old, new = (with_noise([seed, i], 600, 0.1) for i in range(2))
+        model = KSelector(HDBSCAN(copy=True), random_state=0).fit(old)
+        alarms += cluster_drift(model, old, new)["drifted"].any()
+    assert alarms <= 1
+
+
+@pytest.mark.slow
+def test_noise_among_very_many_new_rows():
+    old, new = with_noise(0, 6000, 0.03), with_noise(1, 400_000, 0.03)
+    assert not cluster_drift(DBSCAN(0.8).fit(old), old, new)["drifted"].any()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [GaussianMixture(8), KMeans(8), make_pipeline(PCA(3), KMeans(4))],
+    ids=repr,
+)
+@pytest.mark.slow
+def test_a_model_that_has_overfitted(model):
+    alarms = 0
+    for seed in range(10):
+        old, new = np.random.default_rng(seed).normal(size=(2, 300, 20))
+        alarms += cluster_drift(model.fit(old), old, new)["drifted"].any()
+    assert alarms <= 1
+    assert cluster_drift(model, old, new + 1)["drifted"].any()
+
+
+def test_a_city_that_is_absent_moves_no_other():
+    rng = np.random.default_rng(0)
+    cities = np.radians([[40, -100], [50, 10], [35, 140]])
+    old = cities[np.arange(600) % 3] + rng.normal(0, 0.002, (600, 2))
+    new = cities[[0, 2] * 200] + rng.normal(0, 0.002, (400, 2))
+    table = cluster_drift(DBSCAN(0.01, metric="haversine").fit(old), old, new)
+    assert np.nanmax(table["shift"]) < 0.35
+
+
+def test_rows_that_have_collapsed_on_their_centers():
+    old = population(0)[0]
+    model = fitted(old)
+    table = cluster_drift(model, old, model.cluster_centers_[model.labels_])
+    assert table["drifted"].all()
+    np.testing.assert_array_equal(table["spread_ratio"], 0)

@@ -23,6 +23,7 @@ WRAPPERS = {
 
 
 @pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+@pytest.mark.slow
 def test_a_wrapped_selector(wrap):
     selector = sce.KSelector(criterion="silhouette", random_state=0)
     model = wrap(make_pipeline(StandardScaler(), selector))

@@ -185,6 +185,7 @@ def test_centres_may_use_columns_that_the_rows_do_not():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.UndefinedMetricWarning")
+@pytest.mark.slow
 def test_more_clusters_than_can_be_paired():
     data, labels = np.arange(10_200.0)[:, None] ** 1.1, np.arange(10_200) // 2
     summary = sce.cluster_summary(data, labels)

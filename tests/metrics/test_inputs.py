@@ -44,6 +44,7 @@ def test_float32_is_read_as_the_same_numbers(index):
 
 @indices()
 @pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.slow
 def test_tight_clusters_far_apart(index, wide):
     data = X + np.array([[0, 0], [1e8, 0], [1e8, 0]])[y]
     data = np.pad(data, [(0, 0), (0, 300 * wide)])
@@ -189,6 +190,7 @@ def peak_bytes(func, *args, **kwargs):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
+@pytest.mark.slow
 def test_memory_maps_are_streamed(tmp_path, dtype):
     data, labels = make_blobs(60_000, n_features=200, random_state=0)
     np.save(tmp_path / "X.npy", data.astype(dtype))
@@ -205,6 +207,7 @@ def test_memory_maps_are_streamed(tmp_path, dtype):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+@pytest.mark.slow
 def test_wide_sparse_data_is_never_densified(metric):
     rng = np.random.default_rng(0)
     data = sparse.random_array(
@@ -214,6 +217,7 @@ def test_wide_sparse_data_is_never_densified(metric):
     assert peak < 600 * 100_000 * 8 / 5
 
 
+@pytest.mark.slow
 def test_many_clusters_take_bounded_memory():
     data = np.random.default_rng(0).normal(size=(12_000, 2))
     labels = np.arange(12_000) // 2

@@ -23,6 +23,7 @@ X = make_blobs(8400, n_features=12, centers=6, cluster_std=2, random_state=0)[0]
     ],
     ids=["blobs", "a line", "copies", "far rows"],
 )
+@pytest.mark.slow
 def test_nearest_rows(rows, metric):
     expected = NearestNeighbors(n_neighbors=7, metric=metric).fit(rows).kneighbors()[0]
     found = nearest_others(Dataset(rows, None, metric).kernel, 7)[0]

@@ -41,6 +41,7 @@ def metrics_of(index):
 
 @indices()
 @given(cases(noise=False))
+@pytest.mark.slow
 def test_equals_the_plain_definition(index, case):
     X, y, _ = case
     for options in metrics_of(index):
@@ -96,6 +97,7 @@ def test_equal_fractional_weights_change_nothing(index, case):
 
 @indices()
 @given(cases(), st.booleans())
+@pytest.mark.slow
 def test_sparse_equals_dense(index, case, wide):
     X, y, _ = case
     X[:, 3:] *= np.abs(X[:, 3:]) > 1
@@ -132,6 +134,7 @@ def test_inputs_are_unchanged(index, case):
 @pytest.mark.parametrize("noise", ["penalize", "ignore"])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @given(cases())
+@pytest.mark.slow
 def test_block_sizes_do_not_matter(noise, form, case):
     X, y, rng = case
     options = {"noise": noise, "sample_weight": rng.integers(1, 4, len(y))}

@@ -201,6 +201,7 @@ def test_sample_keeps_a_tiny_cluster():
         )
 
 
+@pytest.mark.slow
 def test_c_index_takes_many_rows_in_little_memory():
     data, labels = make_blobs(10_001, cluster_std=2, random_state=0)
     tracemalloc.start()
@@ -306,3 +307,9 @@ def test_modularity_of_a_given_graph():
     assert sce.modularity_score(graph, labels, metric="precomputed") == close(expected)
     with pytest.raises(ValueError, match="negative"):
         sce.modularity_score(-graph, labels, metric="precomputed")
+
+
+def test_a_loop_counts_twice_in_a_degree():
+    path = sparse.csr_array(np.eye(4, k=1) + np.eye(4, k=-1) + np.diag([1, 0, 0, 1]))
+    found = sce.modularity_score(path, [0, 0, 1, 1], metric="precomputed")
+    assert found == pytest.approx(0.3)  # as igraph and networkx give

@@ -69,6 +69,7 @@ def heights(bars):
     ],
     ids=["no predict", "pipeline", "selector", "search"],
 )
+@pytest.mark.slow
 def test_draws_on_the_given_axes_and_changes_nothing(display, estimator):
     state, settings = pickle.dumps(estimator.fit(X)), dict(mpl.rcParams)
     figure, (ax, other) = plt.subplots(1, 2)
@@ -407,6 +408,7 @@ def test_report_without_clusters():
     )
 
 
+@pytest.mark.slow
 def test_everything_else_runs_without_matplotlib():
     program = (
         "import sys; sys.modules['matplotlib'] = None\n"

@@ -53,6 +53,7 @@ def draw(name, model, X):
         - {"KDistanceDisplay", "SelectionCurveDisplay"}
     ),
 )
+@pytest.mark.slow
 def test_no_labels_print_over_each_other(name, k):
     figure = draw(name, *fitted(k)).figure_
     texts = drawn_texts(figure)

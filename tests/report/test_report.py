@@ -48,6 +48,7 @@ def test_strays_are_counted():
 
 
 @pytest.mark.parametrize("model", [KSelector(), KMeans(4)])
+@pytest.mark.slow
 def test_advice_without_structure(model):
     cloud = np.random.default_rng(0).normal(size=(300, 3))
     report = ClusterReport.from_estimator(model.fit(cloud), cloud)
@@ -101,6 +102,7 @@ def test_texts_are_quoted():
         assert report.html().count("<blockquote>my card was stolen ref") == 3
 
 
+@pytest.mark.slow
 def test_thousands_of_clusters_stay_under_two_megabytes():
     X, y = make_blobs(12_000, n_features=8, centers=3000, random_state=0)
     report = ClusterReport.from_predictions(X, y)
@@ -109,6 +111,7 @@ def test_thousands_of_clusters_stay_under_two_megabytes():
     assert len(str(report).splitlines()) < 30
 
 
+@pytest.mark.slow
 def test_no_matplotlib_is_needed():
     code = (
         "import sys; sys.modules['matplotlib'] = None; import skclustereval as sce; "
@@ -143,6 +146,7 @@ OVERLAPS = """() => [...document.querySelectorAll("svg")].flatMap(svg => {
 
 @pytest.mark.parametrize("width", [360, 1200])
 @pytest.mark.parametrize("n_clusters", [3, 50, 500])
+@pytest.mark.slow
 def test_in_a_browser(browser, tmp_path, width, n_clusters):
     X, y = make_blobs(3000, n_features=4, centers=n_clusters, random_state=0)
     labels = np.where(y == np.bincount(y).argmax(), ATTACK, y.astype(str))

@@ -77,6 +77,7 @@ def test_searches(search, cv, estimator, name):
     assert fitted.best_params_ == {name: 3} and fitted.best_score_ > 0.79
 
 
+@pytest.mark.slow
 def test_other_tools_of_model_selection():
     data, _ = make_blobs(600, n_features=4, centers=3, random_state=0)
     halving = HalvingGridSearchCV(

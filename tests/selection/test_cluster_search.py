@@ -36,6 +36,7 @@ def winner(search):
         sce.SampleCut(3),
     ]
 )
+@pytest.mark.slow
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -56,6 +57,7 @@ def test_round_clusters_get_the_simplest_model():
     "X, y",
     [MOONS, datasets.make_circles(600, noise=0.04, factor=0.5, random_state=0)],
 )
+@pytest.mark.slow
 def test_shapes(X, y):
     search = ClusterSearch(random_state=0).fit(X)
     assert winner(search) == "spanning_tree"
@@ -66,6 +68,7 @@ def test_shapes(X, y):
     assert ari(y, clone(search.best_estimator_).fit_predict(X)) == 1
 
 
+@pytest.mark.slow
 def test_graph_cuts_beat_kmeans_on_digits():
     X, y = datasets.load_digits(return_X_y=True)
     search = ClusterSearch(random_state=0).fit(X)
@@ -75,6 +78,7 @@ def test_graph_cuts_beat_kmeans_on_digits():
 
 @pytest.mark.parametrize("n_columns", [1, 2, 3, 20])
 @pytest.mark.parametrize("kind", ["normal", "uniform", "lognormal"])
+@pytest.mark.slow
 def test_single_clouds(kind, n_columns):
     cloud = getattr(np.random.default_rng(0), kind)(size=(500, n_columns))
     search = ClusterSearch(random_state=0).fit(cloud)
@@ -82,11 +86,13 @@ def test_single_clouds(kind, n_columns):
 
 
 @pytest.mark.parametrize("convert", [sparse.csr_array, pd.DataFrame, np.float32])
+@pytest.mark.slow
 def test_containers(convert):
     search = ClusterSearch(random_state=0).fit(convert(MOONS[0]))
     assert ari(MOONS[1], search.labels_) == 1
 
 
+@pytest.mark.slow
 def test_large_data_is_finished_on_all_rows():
     X, y = datasets.make_moons(25_000, noise=0.05, random_state=0)
     search = ClusterSearch(random_state=0).fit(X)
@@ -193,6 +199,7 @@ class TestPreprocessing:
         best = choose(model, {"pca__n_components": [1, 2, 10, 30]}, DIGITS)
         assert best["pca__n_components"] >= 10
 
+    @pytest.mark.slow
     def test_a_fixed_step_may_remove_noise(self, choose):
         X, _ = datasets.make_blobs(500, n_features=5, centers=5, random_state=3)
         X = np.c_[X, np.random.default_rng(0).normal(scale=2, size=(500, 295))]
@@ -201,6 +208,7 @@ class TestPreprocessing:
         assert best == {"kmeans__n_clusters": 5}
 
 
+@pytest.mark.slow
 def test_scorer_finds_shapes_and_single_clouds():
     grid = {"eps": [0.03, 0.06, 0.2, 1]}
     assert by_scorer(DBSCAN(), grid, MOONS[0]) == {"eps": 0.2}

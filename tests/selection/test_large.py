@@ -30,6 +30,7 @@ def many(n_rows, sizes, spread=0.5, n_groups=0, n_columns=64):
     ],
     ids=["plain", "wide", "a few huge", "rare"],
 )
+@pytest.mark.slow
 def test_hundreds_of_clusters(settings):
     X, y = many(**settings)
     selector = sce.KSelector(random_state=0).fit(X)
@@ -48,12 +49,14 @@ def test_groups_of_clusters_are_a_level():
     assert ari(y % 10, selector.at_level(1).labels_) == 1
 
 
+@pytest.mark.slow
 def test_a_large_cloud_is_not_many_clusters():
     cloud = np.random.default_rng(0).normal(size=(21_000, 8))
     selector = sce.KSelector(random_state=0).fit(cloud)
     assert (selector.n_clusters_, selector.structure_) == (1, "none")
 
 
+@pytest.mark.slow
 def test_an_own_clusterer_is_searched_from_coarse_to_fine():
     X, y = many(2500, np.ones(210), 0.3)
     selector = sce.KSelector(AgglomerativeClustering()).fit(X)
@@ -61,6 +64,7 @@ def test_an_own_clusterer_is_searched_from_coarse_to_fine():
     assert len(selector.candidate_labels_) < 60
 
 
+@pytest.mark.slow
 def test_a_sampled_search_ends_on_all_rows():
     X, y = make_blobs(30_000, n_features=6, centers=5, random_state=0)
     weights = np.where(y == 4, 0, 1 + np.arange(len(y)) % 2)
@@ -75,6 +79,7 @@ def test_a_sampled_search_ends_on_all_rows():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
+@pytest.mark.slow
 def test_the_sampled_silhouette_is_unbiased(metric):
     X, y = many(4000, np.ones(100), 1.5, n_columns=16)
     values = [
@@ -85,6 +90,7 @@ def test_the_sampled_silhouette_is_unbiased(metric):
     assert np.mean(values) == pytest.approx(exact, abs=0.004)
 
 
+@pytest.mark.slow
 def test_large_data_gets_estimates_with_errors(monkeypatch):
     monkeypatch.setattr("skclustereval._describe.evaluation.LARGE", 5000)
     X, y = make_blobs(6000, n_features=3, centers=4, cluster_std=3, random_state=0)
@@ -108,12 +114,14 @@ def test_verbose_shows_each_candidate_and_long_passes(capsys, monkeypatch):
     assert "pass over the rows: 100%" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_far_row_outside_the_sample_moves_no_center():
     X, y = make_blobs(60_000, n_features=4, centers=5, random_state=3)
     X[-1, 0] = 1e7
     assert ari(y, sce.KSelector(random_state=0).fit_predict(X)) > 0.99
 
 
+@pytest.mark.slow
 def test_sizes_are_those_of_all_rows():
     X, _ = make_blobs(30_000, n_features=4, centers=5, random_state=3)
     assert sce.KSelector(min_cluster_size=5980, random_state=0).fit(X).n_clusters_ == 5

@@ -116,6 +116,7 @@ def test_series():
     assert sce.silhouette_scorer(found, WAVES) == close(expected)
 
 
+@pytest.mark.slow
 def test_warped_series_need_their_distance():
     model = TimeSeriesKMeans(metric="dtw", max_iter=2, max_iter_barycenter=2)
     selector = sce.KSelector(model, param_range=[2, 3, 4], random_state=0)
@@ -146,6 +147,7 @@ def test_elbow_and_scatter_from_distances_alone():
         pl.DataFrame({"embedding": X.tolist()}),
     ],
 )
+@pytest.mark.slow
 def test_a_column_of_vectors_is_the_matrix(column):
     assert sce.silhouette_score(column, y) == sce.silhouette_score(X, y)
     for search in (sce.KSelector(), sce.KSelector(KMeans()), sce.ClusterSearch()):

@@ -34,6 +34,7 @@ def test_a_pipeline_labels_new_rows(last, form):
         assert adjusted_rand_score(np.r_[y, TRUTH], both) == 1
 
 
+@pytest.mark.slow
 def test_rings_go_by_neighbours_and_each_level_by_its_own():
     (data, _), (new, truth) = (
         make_circles(400, noise=0.03, factor=0.4, random_state=s) for s in (0, 1)
@@ -62,6 +63,7 @@ def test_distances_to_the_fitted_rows():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.slow
 def test_a_bounded_sample_still_gives_the_fitted_rows_their_labels(form):
     data = np.random.default_rng(0).normal(size=(7000, 2))
     selector = KSelector(

@@ -42,6 +42,7 @@ CLUSTERERS = [
 @pytest.mark.parametrize(("estimator", "name"), CLUSTERERS)
 @pytest.mark.parametrize("factor", [1e-4, 1e5])
 @pytest.mark.filterwarnings("error:The choice")
+@pytest.mark.slow
 def test_no_range_is_needed_at_any_scale(estimator, name, factor):
     selector = KSelector(estimator, random_state=0).fit(X * factor)
     assert list(selector.best_params_) == [name]
@@ -69,6 +70,7 @@ def test_k_distances_tell_the_core_rows():
         sce.KDistanceDisplay.from_estimator(cluster.KMeans().fit(X), X)
 
 
+@pytest.mark.slow
 def test_bumps_within_clusters_do_not_make_the_smallest_size_win():
     """Chains of clumps, far from each other, are what UMAP makes of topics."""
     rng = np.random.default_rng(0)

@@ -54,6 +54,7 @@ def test_bic_of_a_mixture_that_has_none():
         choose(X, BayesianGaussianMixture(), criterion="bic", param_range=[3])
 
 
+@pytest.mark.slow
 def test_prediction_strength_with_far_rows():
     data, truth = make_blobs(300, centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
     for far in ([[60, 60], [61, 60], [60, 61]], [[60, 60], [-60, 60], [60, -60]]):
@@ -61,6 +62,7 @@ def test_prediction_strength_with_far_rows():
         assert adjusted_rand_score(truth, selector.labels_[:300]) == 1
 
 
+@pytest.mark.slow
 def test_stability_says_when_nothing_is_stable():
     data = np.random.default_rng(0).normal(size=(300, 2))
     for values, expected in [(None, {1}), ([2, 3, 4], {2, 3, 4})]:
@@ -92,6 +94,7 @@ def test_a_fit_that_fails_only_on_resamples(criterion):
 @pytest.mark.parametrize(
     "criterion", ["auto", sce.Stability(3), sce.PredictionStrength(2)]
 )
+@pytest.mark.slow
 def test_other_sparse_formats(criterion):
     long = sparse.csr_array(X)
     long.indices, long.indptr = long.indices.astype("i8"), long.indptr.astype("i8")
@@ -101,6 +104,7 @@ def test_other_sparse_formats(criterion):
         assert sce.cluster_stability(selector, data, n_resamples=2).min() == 1
 
 
+@pytest.mark.slow
 def test_hashed_text_takes_memory_for_the_columns_in_use():
     rng, truth = np.random.default_rng(0), np.arange(600) % 20
     texts = [" ".join(f"t{c}w{w}" for w in rng.integers(12, size=10)) for c in truth]
@@ -123,6 +127,7 @@ def test_stability_of_very_many_clusters():
 
 
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+@pytest.mark.slow
 def test_a_failed_fit_leaves_the_last_one_whole(error):
     def rule(results):
         raise error
@@ -140,6 +145,7 @@ def test_a_failed_fit_leaves_the_last_one_whole(error):
 
 
 @pytest.mark.parametrize("estimator", [None, GaussianMixture()])
+@pytest.mark.slow
 def test_threads_leave_no_global_state(estimator):
     before = list(warnings.filters), threadpool_info()
     with ThreadPoolExecutor(3) as pool:

@@ -39,6 +39,7 @@ def assert_finds_the_blobs(selector):
     ]
 )
 @pytest.mark.filterwarnings("ignore:The choice")
+@pytest.mark.slow
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -156,6 +157,7 @@ def test_around_a_pipeline_the_head_is_fitted_once():
     np.testing.assert_array_equal(selector.predict(frame), selector.labels_)
 
 
+@pytest.mark.slow
 def test_as_a_pipeline_step():
     labels = make_pipeline(
         StandardScaler(), KSelector(GaussianMixture(), criterion="bic", random_state=0)

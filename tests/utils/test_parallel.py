@@ -110,6 +110,7 @@ def assert_same(a, b):
         np.testing.assert_allclose(a.results_[name], b.results_[name], rtol=1e-9)
 
 
+@pytest.mark.slow
 def test_dask_gives_the_serial_result_and_gets_the_data_once(client, monkeypatch):
     scatter, sent = client.scatter, []
     monkeypatch.setattr(
@@ -123,6 +124,7 @@ def test_dask_gives_the_serial_result_and_gets_the_data_once(client, monkeypatch
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 6
 
 
+@pytest.mark.slow
 def test_dask_survives_the_death_of_a_worker(client, tmp_path):
     class Fatal(KMeans):
         """Ends its worker process, the first time that it is asked for two clusters."""
