@@ -2,9 +2,11 @@
 
 from importlib.metadata import version as _version
 
+from ._cluster.portfolio import SampleCut
+from ._criteria.auto.criterion import Auto
 from ._criteria.auto.scorer import auto_scorer
 from ._criteria.auto.structure import StructureTest
-from ._criteria.base import Criterion
+from ._criteria.base import Comparison, Criterion
 from ._criteria.consensus import Consensus
 from ._criteria.data import SearchData
 from ._criteria.gap import Gap
@@ -18,7 +20,6 @@ from ._describe.evaluation import evaluate_clustering
 from ._describe.stability import cluster_stability, consensus_matrix
 from ._describe.summary import cluster_summary
 from ._estimators.fitting import Candidate
-from ._estimators.portfolio import SampleCut
 from ._metrics.centroid import (
     calinski_harabasz_score,
     davies_bouldin_score,
@@ -85,13 +86,14 @@ from ._scoring.scorer import (
     simplified_silhouette_scorer,
 )
 from ._scoring.split import NoSplit
-from ._selection.cluster_search import ClusterSearch
-from ._selection.ranking import rank_clusterings
-from ._selection.selector import KSelector
+from ._search.cluster_search import ClusterSearch
+from ._search.ranking import rank_clusterings
+from ._search.selector import KSelector
 
 __version__ = _version("skclustereval")
 
 __all__ = [
+    "Auto",
     "Candidate",
     "CardinalityDisplay",
     "ClusterProfileDisplay",
@@ -100,6 +102,7 @@ __all__ = [
     "ClusterScatterDisplay",
     "ClusterSearch",
     "ClusterTreeDisplay",
+    "Comparison",
     "Consensus",
     "ConsensusDisplay",
     "Criterion",

@@ -7,9 +7,9 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from .._utils.typing import Array, Params, Table
-from .auto.sample import find_strays
-from .base import Criterion
+from .._data.sample import find_outliers
+from .._utils.typing import Array, Table
+from .base import Comparison, Criterion
 from .data import SearchData, validated
 from .rules import select_threshold
 
@@ -36,17 +36,16 @@ class ResamplingCriterion(Criterion):
             if name.startswith("n_"):
                 check_scalar(value, name, Integral, min_val=2)
 
-    def compare(self, data: SearchData, results: Table) -> Params:
+    def compare(self, data: SearchData, results: Table) -> Comparison:
         """Say if no candidate reaches the threshold."""
-        columns: Params = {
-            "one_cluster_score": np.full(len(results["score"]), self.threshold)
-        }
+        warning = None
         if not (results["score"] >= self.threshold).any():
-            columns["warning"] = (
+            warning = (
                 f"No candidate reaches the {self.name.replace('_', ' ')} of "
                 f"{self.threshold}, so no clusters are reliable."
             )
-        return columns
+        columns = {"one_cluster_score": np.full(len(results["score"]), self.threshold)}
+        return Comparison(columns, warning=warning)
 
     def select(self, results: Table) -> int:
         """Apply :func:`select_threshold`, but prefer one cluster to unreliable ones."""
@@ -66,6 +65,6 @@ def stray_rows(data: SearchData) -> Array:
             dataset = data.cached(validated)
             rows = np.flatnonzero(dataset.weights)
             return rows[
-                find_strays(dataset.kernel, rows, np.ones(len(rows)), data.rng())
+                find_outliers(dataset.kernel, rows, np.ones(len(rows)), data.rng())
             ]
     return np.empty(0, int)

@@ -221,3 +221,29 @@ def too_small(sizes: Array, counts: Array, total: float, size: float) -> Array:
 def jaccards(shared: Matrix, sizes_a: Array, sizes_b: Array) -> Array:
     """Return the Jaccard similarity for each entry of `overlaps`."""
     return shared.data / (sizes_a[shared.row] + sizes_b[shared.col] - shared.data)
+
+
+def adjusted_rand(a: Array, b: Array) -> float:
+    """Return the adjusted Rand index of two arrays of codes from 0 on.
+
+    scikit-learn's function has a fixed cost that a search would pay hundreds of times.
+    """
+
+    def n_pairs(counts: Array) -> float:
+        return float(counts @ (counts - 1))
+
+    joint = a.astype(np.int64) * (int(b.max()) + 1) + b
+    is_small = joint.max() < 20 * len(joint)
+    both = n_pairs(
+        np.bincount(joint) if is_small else np.unique(joint, return_counts=True)[1]
+    )
+    in_a = n_pairs(np.bincount(a))
+    in_b = n_pairs(np.bincount(b))
+    chance = in_a * in_b / max(len(a) * (len(a) - 1), 1)
+    most = (in_a + in_b) / 2
+    return 1 if most == chance else (both - chance) / (most - chance)
+
+
+def ranks_by_size(sizes: Array) -> Array:
+    """Return the numbers that clusters get if the largest is 0."""
+    return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)

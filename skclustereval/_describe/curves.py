@@ -8,14 +8,14 @@ import numpy as np
 
 from .._criteria.rules import single_number, varied
 from .._estimators.parts import COUNT_NAMES, take_apart
-from .._selection.base import BaseSearch
-from .._selection.selector import KSelector
+from .._search.base import BaseSearch
+from .._search.selector import KSelector
 from .._utils.typing import Array, Data, Estimator, Params
 from .._utils.validation import draw_seed
 from .text import format_value, shorten
 
 _TITLES = {
-    "auto": "Score of the default criterion",
+    "auto": "Quality",
     "valleys": "Support from valleys",
     "gap": "Gap statistic",
     "consensus": "Share of ambiguous pairs",
@@ -40,7 +40,7 @@ def run_selector(
     parts = take_apart(estimator, until=BaseSearch)
     if isinstance(parts.clusterer, BaseSearch):
         parts = parts.unfitted(draw_seed(settings["random_state"]))
-        selector, X = parts.clusterer, parts.fit_steps(X, None, {})[0]
+        selector, X = parts.clusterer, parts.fit_steps(X)
     else:
         selector = KSelector(parts.around(parts.clusterer))
     selector.set_params(**{key: v for key, v in settings.items() if v is not None})
@@ -117,8 +117,7 @@ def _of_selector(selector: Estimator) -> Params:
         "param_name": param_name,
         "param_values": values,
         "groups": groups,
-        # Valleys choose by a score that other candidates add to.
-        "curves": {n: results["score" if names == ["valleys"] else n] for n in names},
+        "curves": {name: results[name] for name in names},
         "choices": {name: place(v) for name, v in selector.choices_.items()},
         "errors": {n: results[f"{n}_se"] for n in names if f"{n}_se" in results},
         "levels": selector.levels_[1:],

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
+from .._data.centers import Centers
 from .._data.columns import as_table, stack_rows, unpacked
 from .._data.dataset import Dataset
 from .._data.geography import to_sphere
@@ -16,14 +17,13 @@ from .._data.lazy import labelled_sample
 from .._data.partition import Partition
 from .._data.stream import Stream
 from .._distance.kernels import dense, unit_rows
-from .._estimators.centers import Centers
 from .._estimators.clusterer import can_predict, fit_labels, without_labels
 from .._estimators.clustering import Clustering, apply_steps
 from .._estimators.foreign import column_params
 from .._estimators.labels import predict_labels
 from .._estimators.parts import take_apart
 from .._estimators.voting import NeighborVote
-from .._selection.base import BaseSearch, vote_of
+from .._search.base import BaseSearch, vote_of
 from .._utils.memory import rows_within
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Array, Data, Estimator, Matrix, Selection, Table
@@ -182,8 +182,7 @@ def _differ(model: _Model, X_reference: Data, X_new: Data) -> bool:
     parts = take_apart(model.estimator).unfitted(0)
     try:
         with warnings.catch_warnings(action="ignore"):
-            seen = parts.fit_steps(X if parts.steps else unpacked(X), None, {})[0]
-            seen = plain_sparse(seen)
+            seen = parts.fit_steps(X if parts.steps else unpacked(X))
             params = column_params(fitted.clusterer, seen, {})
             labels = fit_labels(parts.clusterer, seen, params)
     except (TypeError, ValueError):

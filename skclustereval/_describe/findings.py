@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils import _safe_indexing
 
-from .._criteria.auto.criterion import structure_of
-from .._criteria.auto.valleys import Valleys
+from .._cluster.cuts import N_COLUMNS
+from .._criteria.auto.criterion import Auto, structure_test, structures
+from .._criteria.auto.valleys import valley_columns
 from .._criteria.data import SearchData
 from .._data.columns import (
     Column,
@@ -23,9 +24,9 @@ from .._data.columns import (
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling
 from .._data.partition import MAX_PAIRED_CLUSTERS, Partition, Undefined
+from .._data.sampling import draw_rows
 from .._distance.embedding import as_points
-from .._estimators.fitting import Candidate, Fitter
-from .._estimators.sketch import SKETCH_COLUMNS
+from .._estimators.fitting import Candidate
 from .._metrics.silhouette import cluster_silhouettes
 from .._utils.threads import single_blas_thread
 from .._utils.typing import Array, Data, Estimator, Metric, Params, Table
@@ -186,7 +187,7 @@ def _with_coordinates(part: Partition, size: int) -> Partition:
         return part
     sample = part.sample(size, 0)
     points = as_points(
-        sample.data.kernel, sample.kept, SKETCH_COLUMNS, np.random.default_rng(0)
+        sample.data.kernel, sample.kept, N_COLUMNS, np.random.default_rng(0)
     )
     return Partition(
         Dataset(points, sample.weights[sample.kept]),
@@ -196,22 +197,15 @@ def _with_coordinates(part: Partition, size: int) -> Partition:
 
 def _structure(part: Partition, size: int) -> str:
     """Return the word that ``structure_`` would have if these labels had won."""
-    data = part.data
-    weights = data.weights if data.weighted else None
-    search = SearchData(
-        Fitter(None),
-        data.X,
-        {},
-        weights,
-        0,
-        _metric=(data.metric, data.params),
-        _judged_rows=size,
-    )
+    # Noise is sampled with the clusters, since it can fill the valleys between them.
     labels = np.where(part.codes < part.k, part.codes, -1)
+    rows, weights = draw_rows(part.data.weights, size, np.random.default_rng(0))
+    sample = part.data.subset(rows)
+    data = SearchData(sample.X, (sample.metric, sample.params), weights, is_sample=True)
     with single_blas_thread():
-        return structure_of(
-            search, Valleys().evaluate(search, [Candidate({}, None, labels)])
-        )[1][0]
+        results = valley_columns(data, [Candidate({}, None, labels[rows])])
+        test = structure_test(data, results["valleys"][0], Auto().n_references)
+    return structures(results, test)[0]
 
 
 def _typical(

@@ -5,7 +5,7 @@ import numpy as np
 from .._data.dataset import Dataset
 from .._estimators.clusterer import own_metric
 from .._estimators.clustering import Clustering
-from .._selection.ranges import core_distances
+from .._search.ranges import core_distances
 from .._utils.typing import Data, Estimator, Params
 
 

@@ -12,12 +12,13 @@ from .._criteria.resampling import mean_and_error
 from .._data.labelling import Labelling
 from .._estimators.clusterer import fit_labels, seeded, settings, weight_params
 from .._estimators.clustering import Clustering
-from .._estimators.fitting import Candidate, Fitter
+from .._estimators.fitting import Candidate, ClustererFitter
 from .._estimators.foreign import column_params
 from .._estimators.parts import COUNT_NAMES, take_apart
+from .._utils.progress import Progress
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Array, Data, Estimator, Params, Seed
-from .._utils.validation import any_seed, check_unmasked, draw_seed, plain_sparse
+from .._utils.validation import check_unmasked, draw_seed
 
 
 @keeps_limits
@@ -41,32 +42,39 @@ def resampled(
         labels = clustering.fitted_labels()
     except NotFittedError:
         parts = take_apart(estimator).unfitted(seed)
-        X = plain_sparse(parts.fit_steps(X, None, {})[0])
+        X = parts.fit_steps(X)
         labels = fit_labels(
             parts.clusterer, X, weight_params(parts.clusterer, sample_weight)
         )
         clustering = Clustering.of(parts.clusterer, X)
     clusterer, n_rows = clustering.clusterer, len(labels)
+    X = clustering.transformed
+    progress = Progress()
+    fit_params = weight_params(clusterer, sample_weight) | column_params(
+        clusterer, X, {}
+    )
     data = SearchData(
-        Fitter(seeded(clusterer, seed)),
-        clustering.transformed,
-        weight_params(clusterer, sample_weight)
-        | column_params(clusterer, clustering.transformed, {}),
+        X,
+        ("euclidean", {}),  # resampling measures no distance
         sample_weight,
-        any_seed(seed),
+        seed,
+        clusterer_input=X,
+        _fitter=ClustererFitter(seeded(clusterer, seed)),
+        _fit_params=fit_params,
         _n_jobs=n_jobs,
+        _progress=progress,
     )
     told_k = any(settings(clusterer).get(name) for name in COUNT_NAMES)
     n_drawn = min(sample_size, n_rows) if sample_size and told_k else n_rows
     found = bootstrap(
         data, [Candidate({}, clusterer, labels)], n_resamples, n_drawn, n_watched
     )
-    if found.jaccards[0].size and len(data._progress.failures) == n_resamples:
+    if found.jaccards[0].size and len(progress.failures) == n_resamples:
         raise ValueError(
             f"{type(clusterer).__name__} could not be fitted on any resample: "
-            f"{data._progress.failures[0][1]}."
+            f"{progress.failures[0][1]}."
         )
-    data._progress.warn_of_failures()
+    progress.warn_of_failures()
     return Labelling(labels, sample_weight), found, n_drawn
 
 

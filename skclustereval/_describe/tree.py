@@ -6,7 +6,7 @@ import numpy as np
 
 from .._data.labelling import Labelling, overlaps
 from .._estimators.parts import take_apart
-from .._selection.ranking import named_labelings
+from .._search.ranking import named_labelings
 from .._utils.typing import Array, Data, Estimator, Params
 from .curves import axis_of
 

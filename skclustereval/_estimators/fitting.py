@@ -6,15 +6,16 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.exceptions import ConvergenceWarning
 
+from .._data.dataset import used_columns
 from .._utils.typing import Array, Data, Estimator, Params
 from .clusterer import configured, fit_labels, is_pairwise
-from .parts import COUNT_NAMES, Parts, take_apart
+from .parts import COUNT_NAMES, take_apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,70 +43,73 @@ class Candidate:
     error: Exception | None = None
 
 
+class Fitter(Protocol):
+    """What can fit the candidates of a search again, on other rows or processes."""
+
+    @property
+    def takes_distances(self) -> bool:
+        """Whether the data is a square matrix."""
+
+    def on(self, X: Data, fit_params: Params) -> Callable[[Params], Candidate]:
+        """Return the function that fits one candidate on `X`."""
+
+
+def attempt(fit: Callable[[], tuple[Estimator, Array]], params: Params) -> Candidate:
+    """Return the candidate that `fit` makes, or one that holds its error."""
+    started = time.perf_counter()
+    try:
+        with warnings.catch_warnings():
+            # The results report how many clusters were found.
+            warnings.filterwarnings("ignore", "Number of distinct", ConvergenceWarning)
+            model, labels = fit()
+    except Exception as error:
+        return Candidate(
+            params, None, np.empty(0), time.perf_counter() - started, error
+        )
+    return Candidate(params, model, labels, time.perf_counter() - started)
+
+
 class _OneTree:
     """An agglomerative clusterer's `memory`, which keeps the tree of one data set."""
 
-    tree: Any = None
+    def __init__(self) -> None:
+        self.trees: dict[bool, Any] = {}
 
     def cache(self, build: Callable) -> Callable:
         def cached(*args: Any, **kwargs: Any) -> Any:
-            if self.tree is None:
-                self.tree = build(*args, **kwargs)
-            return self.tree
+            # A distance threshold needs the heights of the tree too.
+            key = bool(kwargs.get("return_distance"))
+            if key not in self.trees:
+                self.trees[key] = build(*args, **kwargs)
+            return self.trees[key]
 
         return cached
 
 
 @dataclass(frozen=True)
-class Fitter:
+class ClustererFitter:
     """Fits copies of a clusterer under other values of the parameters `names`."""
 
     clusterer: Estimator
     names: tuple[str, ...] = ()
     prefix: str = ""  # of the names, for a clusterer in a Pipeline
-    own_search: Callable[..., Callable] | None = None  # a configured `KMeansSearch`
-    columns: tuple[Array, int] | None = None  # those that the fits see, and of how many
-
-    def restore(self, estimator: Estimator) -> Estimator:
-        """Give fitted k-means back the empty columns that it was spared."""
-        if self.columns is None:
-            return estimator
-        (used, width), parts = self.columns, take_apart(estimator)
-        model = copy.copy(parts.clusterer)
-        centers = np.zeros((model.n_clusters, width), model.cluster_centers_.dtype)
-        centers[:, used] = model.cluster_centers_
-        model.cluster_centers_, model.n_features_in_ = centers, width
-        return parts.around(model)
 
     @property
     def count_name(self) -> str | None:
         """The parameter that is the number of clusters, if one is."""
-        return next(
-            (n for n in self.names if n.rpartition("__")[2] in COUNT_NAMES), None
-        )
+        counts = (n for n in self.names if n.rpartition("__")[2] in COUNT_NAMES)
+        return next(counts, None)
 
     @property
     def takes_distances(self) -> bool:
         """Whether the data is a square matrix."""
         return is_pairwise(self.clusterer)
 
-    def value(self, params: Params) -> Any:
-        """Return the number of clusters that `params` ask for, or their first value."""
-        return params.get(self.count_name or "", next(iter(params.values()), None))
-
-    def params_for(self, k: int, method: str = "kmeans") -> Params:
-        """Return the parameters that ask one of our own methods for `k` clusters."""
-        named = {"estimator": method} if "estimator" in self.names else {}
-        return named | {str(self.count_name): k}
-
-    def assemble(self, parts: Parts, candidate: Candidate) -> Estimator:
-        """Return a candidate behind the fitted steps of `parts`."""
-        return parts.around(candidate.estimator)
-
-    def shares_work(self, params: Params | None = None) -> bool:
-        """Tell whether the fits on one data set build on each other."""
+    @property
+    def shares_tree(self) -> bool:
+        """Whether all candidates are cuts of one agglomerative tree."""
         cuts = {f"{self.prefix}n_clusters", f"{self.prefix}distance_threshold"}
-        return self.own_search is not None or (
+        return (
             type(self.clusterer) is AgglomerativeClustering
             and cuts.issuperset(self.names)
             and self.clusterer.connectivity is None  # else the tree may stop early
@@ -113,37 +117,48 @@ class Fitter:
 
     def on(self, X: Data, fit_params: Params) -> Callable[[Params], Candidate]:
         """Return the function that fits one candidate on `X`."""
-        if self.own_search:
-            return partial(
-                self._attempt,
-                self.own_search(self.clusterer, X, fit_params),
-            )
-        memory = _OneTree() if self.shares_work() and self.names else None
+        memory = _OneTree() if self.shares_tree else None
 
-        def fit(**params: Any) -> tuple[Estimator, Array]:
-            model = configured(self.clusterer, **params)
+        def fit(params: Params) -> tuple[Estimator, Array]:
+            own = {
+                n.removeprefix(self.prefix): params[n]
+                for n in self.names
+                if n in params
+            }
+            model = configured(self.clusterer, **own)
             if memory is None:
                 return model, fit_labels(model, X, fit_params)
-            own, model.memory = model.memory, memory
+            model.memory = memory
             labels = fit_labels(model, X, fit_params)
-            model.memory = own
+            model.memory = self.clusterer.memory
             return model, labels
 
-        return partial(self._attempt, fit)
+        return lambda params: attempt(partial(fit, params), params)
 
-    def _attempt(self, fit: Callable, params: Params) -> Candidate:
-        started = time.perf_counter()
-        try:
-            with warnings.catch_warnings():
-                # The results report how many clusters were found.
-                warnings.filterwarnings(
-                    "ignore", "Number of distinct", ConvergenceWarning
-                )
-                model, labels = fit(
-                    **{k.removeprefix(self.prefix): v for k, v in params.items()}
-                )
-        except Exception as error:
-            return Candidate(
-                params, None, np.empty(0), time.perf_counter() - started, error
-            )
-        return Candidate(params, model, labels, time.perf_counter() - started)
+
+class UsedColumns(NamedTuple):
+    """The columns of wide sparse data that are not empty.
+
+    k-means is fitted on these alone, or each candidate would hold dense centres as wide
+    as a hashed vocabulary.
+    """
+
+    positions: Array
+    width: int
+
+    @classmethod
+    def of(cls, X: Data) -> "UsedColumns | None":
+        """Return None unless most columns are empty."""
+        positions = used_columns(X)
+        return None if positions is None else cls(positions, X.shape[1])
+
+    def restore(self, estimator: Estimator) -> Estimator:
+        """Return a copy of a fitted estimator that takes all columns."""
+        parts = take_apart(estimator)
+        model = copy.copy(parts.clusterer)
+        model.n_features_in_ = self.width
+        if hasattr(model, "cluster_centers_"):
+            narrow = model.cluster_centers_
+            model.cluster_centers_ = np.zeros((len(narrow), self.width), narrow.dtype)
+            model.cluster_centers_[:, self.positions] = narrow
+        return parts.around(model)

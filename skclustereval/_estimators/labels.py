@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
+from .._data.centers import Centers
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling
 from .._distance.kernels import Kernel, dense
@@ -11,7 +12,6 @@ from .._distance.neighbors import ReferenceSet, nearest
 from .._metrics.engine import ratio
 from .._utils.memory import chunk_rows
 from .._utils.typing import Array, Data, Estimator
-from .centers import Centers
 from .clusterer import own_metric
 from .foreign import column_params, flat
 

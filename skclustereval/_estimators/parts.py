@@ -1,15 +1,17 @@
 """The one way to take an estimator apart, and to put it together again."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from sklearn import get_config
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
+from sklearn.utils.metadata_routing import process_routing
 
 from .._utils.typing import Data, Estimator, Params
+from .._utils.validation import plain_sparse
 from .clusterer import protected, seeded, settings
 
 # The parameters that are a number of clusters, in order of preference.
@@ -123,30 +125,51 @@ class Parts:
             return ["distance_threshold", "threshold"]
         return ["eps"] * (getattr(self.clusterer, "cluster_method", None) == "dbscan")
 
-    def fit_steps(self, X: Data, y: Data, params: Params) -> tuple[Data, Params]:
-        """Fit the transformers in place; return the clusterer's data and parameters."""
+    def split_params(self, params: Params) -> list[Params]:
+        """Return the fit parameters of each of `steps`, and last of the clusterer."""
+        is_routed = get_config()["enable_metadata_routing"]
+        split = []
         for pipeline in self.pipelines:
-            name, head = pipeline.steps[-1][0], pipeline[:-1]
-            if get_config()["enable_metadata_routing"]:
-                own = dict(process_routing(pipeline, "fit", **params)[name]["fit"])
-                wanted = (
-                    get_routing_for_object(head).consumes("fit_transform", params)
-                    if len(head)
-                    else ()
-                )
+            last = pipeline.steps[-1][0]
+            routed = process_routing(pipeline, "fit", **params) if is_routed else {}
+            for name, step in pipeline.steps[:-1]:
+                if step in (None, "passthrough"):
+                    continue
+                if is_routed:
+                    method = (
+                        "fit_transform" if hasattr(step, "fit_transform") else "fit"
+                    )
+                    split.append(dict(routed[name].get(method, {})))
+                else:
+                    split.append(_addressed(params, name))
+            if is_routed:
+                params = dict(routed[last].get("fit", {}))
             else:
-                wanted = [
-                    k for k in params if "__" in k and not k.startswith(f"{name}__")
-                ]
-                own = {
-                    k.removeprefix(f"{name}__"): v
-                    for k, v in params.items()
-                    if k not in wanted
-                }
-            if len(head):
-                X = head.fit_transform(
-                    protected(head, X), y, **{k: params[k] for k in wanted}
-                )
-                pipeline.steps[:-1] = head.steps
-            params = own
-        return X, params
+                heads = tuple(f"{name}__" for name, _ in pipeline.steps[:-1])
+                rest = {k: v for k, v in params.items() if not k.startswith(heads)}
+                params = {k.removeprefix(f"{last}__"): v for k, v in rest.items()}
+        return [*split, params]
+
+    def fit_steps(self, X: Data) -> Data:
+        """Fit the transformers in place, and return what the clusterer gets."""
+        return fit_in_turn(self.steps, X)
+
+
+def _addressed(params: Params, name: str) -> Params:
+    prefix = f"{name}__"
+    return {
+        k.removeprefix(prefix): v for k, v in params.items() if k.startswith(prefix)
+    }
+
+
+def fit_in_turn(
+    steps: Sequence[Estimator], X: Data, y: Data = None, params: Sequence[Params] = ()
+) -> Data:
+    """Fit transformers in place, each on the output of the one before."""
+    for step, own in zip(steps, chain(params, repeat({})), strict=False):
+        X = protected(step, X)
+        if hasattr(step, "fit_transform"):
+            X = step.fit_transform(X, y, **own)
+        else:
+            X = step.fit(X, y, **own).transform(X)
+    return plain_sparse(X)

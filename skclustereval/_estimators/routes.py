@@ -1,8 +1,12 @@
-"""Fitting candidates that differ in their clusterer or their preprocessing."""
+"""Fitting candidates that differ in their clusterer or their preprocessing.
+
+A route is one clusterer behind one preprocessing. A grid that varies only the clusterer
+is one route, and each setting of an earlier step makes another.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,21 +15,14 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 
-from .._utils.typing import Data, Estimator, Metric, Params
-from .._utils.validation import is_missing, plain_sparse
-from .clusterer import (
-    check_clusterer,
-    configured,
-    is_pairwise,
-    own_metric,
-    protected,
-    weight_params,
-)
-from .fitting import Candidate, Fitter
-from .parts import Parts, take_apart
+from .._utils.typing import Data, Distance, Estimator, Params
+from .._utils.validation import is_missing
+from .clusterer import check_clusterer, configured, is_pairwise, own_metric
+from .fitting import Candidate, ClustererFitter
+from .parts import Parts, fit_in_turn, take_apart
 
-# The keys that a candidate's parameters gain: its estimator's name, and its route.
-NAME, ROUTE = "estimator", "route"
+# Where there are several routes, a candidate's parameters hold its own under this key.
+ROUTE = "route"
 
 
 def same_settings(a: Any, b: Any) -> bool:
@@ -47,63 +44,71 @@ class Route:
 
     name: str
     parts: Parts  # unfitted
-    fitter: Fitter
-    params: Params  # those that make this route
-    grid: list[Params] | None  # the clusterer's own; None for an open search
+    names: tuple[str, ...]  # the clusterer's parameters that vary
+    grid: list[Params] | None  # their values; None if the search is to find a range
+    params: Params = field(default_factory=dict)  # those that make this route
+    entry: int = 0  # the position of its estimator in the user's list
+
+    @property
+    def fitter(self) -> ClustererFitter:
+        """What fits its clusterer."""
+        return ClustererFitter(self.parts.clusterer, self.names, self.parts.prefix)
 
 
-def plan_routes(estimators: Any, seed: int | None) -> tuple[Route, ...]:
-    """Return a route for each estimator, and each preprocessing in its grid."""
-    listed = isinstance(estimators, list | tuple) and len(estimators)
-    if not listed or any(
-        isinstance(e[0] if isinstance(e, tuple) else e, str | list) for e in estimators
-    ):
+def plan_routes(estimators: Any, seed: int) -> list[Route]:
+    """Return a route for each estimator, and for each preprocessing in its grid."""
+    is_list = isinstance(estimators, list | tuple) and len(estimators) > 0
+    entries = [_with_grid(entry) for entry in estimators] if is_list else []
+    if not is_list or any(isinstance(e, str | list | tuple) for e, _ in entries):
         raise ValueError(
             "estimators must be a list of clusterers, each bare or as (estimator, "
             f"param_grid); got {estimators!r}."
         )
-    routes, taken = [], Counter[str]()
-    for entry in estimators:
-        estimator, grid = (
-            entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
-        )
-        parts = take_apart(estimator)
-        check_clusterer(parts.clusterer)
-        parts, names = take_apart(configured(estimator)), dict[str, str]()
-        groups: list[tuple[Params, list[Params]]] = []
-        for point in ParameterGrid({} if grid is None else grid):
-            own = {k: v for k, v in point.items() if k.startswith(parts.prefix)}
-            outer = {k: v for k, v in point.items() if k not in own}
-            if not any(same_settings(other, outer) for other, _ in groups):
-                groups.append((outer, []))
-            next(
-                points for other, points in groups if same_settings(other, outer)
-            ).append(own)
-        for outer, points in groups:
-            whole = configured(
-                parts.around(parts.clusterer),
-                **{k: clone(v, safe=False) for k, v in outer.items()},
-            )
-            varied = take_apart(whole).unfitted(seed)
-            keys = (
-                [varied.parameter("auto")]
-                if grid is None
-                else [k for p in points for k in p]
-            )
-            for key in set(keys) - {
-                key for key in keys if "__" in key.removeprefix(varied.prefix)
-            }:
-                varied.parameter(key)
-            if (kind := type(varied.clusterer).__name__) not in names:
-                taken[kind] += 1
-                names[kind] = f"{kind}_{taken[kind]}" if taken[kind] > 1 else kind
-            fitter = Fitter(varied.clusterer, tuple(dict.fromkeys(keys)), varied.prefix)
-            routes.append(
-                Route(
-                    names[kind], varied, fitter, outer, None if grid is None else points
-                )
-            )
-    return tuple(routes)
+    routes = []
+    taken = Counter[str]()
+    for i, (estimator, grid) in enumerate(entries):
+        names: dict[str, str] = {}
+        for route in _routes_of(estimator, grid, seed):
+            if route.name not in names:
+                taken[route.name] += 1
+                suffix = f"_{taken[route.name]}" if taken[route.name] > 1 else ""
+                names[route.name] = route.name + suffix
+            routes.append(replace(route, name=names[route.name], entry=i))
+    return routes
+
+
+def _with_grid(entry: Any) -> tuple[Estimator, Any]:
+    return entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
+
+
+def _routes_of(estimator: Estimator, grid: Any, seed: int) -> list[Route]:
+    check_clusterer(take_apart(estimator).clusterer)
+    parts = take_apart(configured(estimator))
+    groups: list[tuple[Params, list[Params]]] = []
+    for point in ParameterGrid({} if grid is None else grid):
+        own = {k: v for k, v in point.items() if k.startswith(parts.prefix)}
+        outer = {k: v for k, v in point.items() if k not in own}
+        points = next((p for other, p in groups if same_settings(other, outer)), None)
+        if points is None:
+            groups.append((outer, [own]))
+        else:
+            points.append(own)
+
+    routes = []
+    for outer, points in groups:
+        changes = {key: clone(value, safe=False) for key, value in outer.items()}
+        whole = configured(parts.around(parts.clusterer), **changes)
+        varied = take_apart(whole).unfitted(seed)
+        kind = type(varied.clusterer).__name__
+        if grid is None:
+            routes.append(Route(kind, varied, (varied.parameter("auto"),), None))
+            continue
+        names = tuple(dict.fromkeys(key for point in points for key in point))
+        for name in names:
+            if "__" not in name.removeprefix(varied.prefix):
+                varied.parameter(name)  # raises if there is none
+        routes.append(Route(kind, varied, names, points, outer))
+    return routes
 
 
 def shared_steps(routes: Sequence[Route]) -> int:
@@ -114,21 +119,20 @@ def shared_steps(routes: Sequence[Route]) -> int:
 
 
 def common_metric(
-    routes: Sequence[Route], n_shared: int, X: Data, params: Params
-) -> tuple[Metric, Params]:
+    routes: Sequence[Route], n_shared: int, X: Data, fit_params: Params
+) -> Distance:
     """Return the one distance that all candidates use."""
-    used: list[tuple[Metric, Params]] = []
+    used: list[Distance] = []
     for route in routes:
-        clusterer, prefix = route.fitter.clusterer, route.fitter.prefix
+        clusterer = route.parts.clusterer
         # A matrix that a route makes for itself says nothing about the shared space.
         if is_pairwise(clusterer) and len(route.parts.steps) > n_shared:
             continue
         for point in route.grid or [{}]:
-            own = {key.removeprefix(prefix): value for key, value in point.items()}
-            found = own_metric(configured(clusterer, **own), X, params)
-            used += (
-                [] if any(same_settings(found, other) for other in used) else [found]
-            )
+            own = {k.removeprefix(route.parts.prefix): v for k, v in point.items()}
+            found = own_metric(configured(clusterer, **own), X, fit_params)
+            if not any(same_settings(found, other) for other in used):
+                used.append(found)
     if len(used) > 1:
         raise ValueError(
             f"The candidates use different distances: {[name for name, _ in used]}. "
@@ -137,73 +141,65 @@ def common_metric(
     return used[0] if used else ("euclidean", {})
 
 
+def addressed(route: int, params: Sequence[Params]) -> Params:
+    """Return the fit parameters of a route's own steps and clusterer, in one dict.
+
+    A flat dict lets resampling cut each array, and lets joblib send each only once.
+    """
+    return {
+        f"{route}:{step}:{name}": value
+        for step, own in enumerate(params)
+        for name, value in own.items()
+    }
+
+
 @dataclass(frozen=True)
-class Routes(Fitter):
+class RoutesFitter:
     """Fits each candidate by its own route, on the output of the shared steps."""
 
-    routes: tuple[Route, ...] = ()
-    n_shared: int = 0
-
-    @property
-    def count_name(self) -> str | None:
-        names = [route.fitter.count_name for route in self.routes]
-        return names[0] if all(names) else None
+    routes: tuple[Route, ...]
+    n_shared: int
 
     @property
     def takes_distances(self) -> bool:
+        """Whether the output of the shared steps is a square matrix."""
         return any(
-            r.fitter.takes_distances and len(r.parts.steps) == self.n_shared
-            for r in self.routes
+            route.fitter.takes_distances and not self.own_steps(route)
+            for route in self.routes
         )
 
-    @property
-    def has_own_steps(self) -> bool:
-        """Whether any route has steps beyond the shared ones."""
-        return any(len(route.parts.steps) > self.n_shared for route in self.routes)
+    def own_steps(self, route: Route) -> list[Estimator]:
+        """Return the unfitted steps that not all routes have."""
+        return route.parts.steps[self.n_shared :]
 
-    def value(self, params: Params) -> Any:
-        return params.get(self.routes[params[ROUTE]].fitter.count_name or "")
-
-    def assemble(self, parts: Parts, candidate: Candidate) -> Estimator:
-        own, route = (
-            take_apart(candidate.estimator),
-            self.routes[candidate.params[ROUTE]],
-        )
-        return route.parts.with_steps(parts.steps + own.steps).around(own.clusterer)
-
-    def shares_work(self, params: Params | None = None) -> bool:
-        route = self.routes[(params or {})[ROUTE]]
-        return route.fitter.shares_work() or len(route.parts.steps) > self.n_shared
-
-    def own_steps(self, i: int, X: Data) -> tuple[list[Estimator], Data]:
-        """Fit the steps that only some routes have; return them and their output."""
-        steps = clone(self.routes[i].parts.steps[self.n_shared :])
-        return steps, fit_in_turn(steps, X)
+    def prepare(
+        self, i: int, X: Data, fit_params: Params
+    ) -> tuple[list[Estimator], Data, Params]:
+        """Fit a route's own steps; return them, and its clusterer's data and params."""
+        steps = clone(self.own_steps(self.routes[i]))
+        params: list[Params] = [{} for _ in range(len(steps) + 1)]
+        for key, value in fit_params.items():
+            route, step, name = key.split(":", 2)
+            if int(route) == i:
+                params[int(step)][name] = value
+        return steps, fit_in_turn(steps, X, None, params), params[-1]
 
     def on(self, X: Data, fit_params: Params) -> Callable[[Params], Candidate]:
+        """Return the function that fits one candidate on `X`."""
+
         @lru_cache(1)  # a route's candidates come one after another
-        def start(i: int) -> tuple[list[Estimator], Callable]:
-            (steps, seen), fitter = self.own_steps(i, X), self.routes[i].fitter
-            given = {k: v for k, v in fit_params.items() if k != "sample_weight"}
-            weights = weight_params(fitter.clusterer, fit_params.get("sample_weight"))
-            return steps, fitter.on(seen, given | weights)
+        def start(i: int) -> tuple[list[Estimator], Callable[[Params], Candidate]]:
+            steps, seen, params = self.prepare(i, X, fit_params)
+            return steps, self.routes[i].fitter.on(seen, params)
 
         def fit(params: Params) -> Candidate:
             try:
-                steps, fit_clusterer = start(params[ROUTE])
+                steps, fit_clusterer = start(params.get(ROUTE, 0))
             except Exception as error:
                 return Candidate(params, None, np.empty(0), error=error)
-            names = self.routes[params[ROUTE]].fitter.names
-            found = fit_clusterer({k: v for k, v in params.items() if k in names})
+            found = fit_clusterer(params)
             if steps and not found.error:
-                found = replace(found, estimator=make_pipeline(*steps, found.estimator))
-            return replace(found, params=params)
+                return replace(found, estimator=make_pipeline(*steps, found.estimator))
+            return found
 
         return fit
-
-
-def fit_in_turn(steps: list[Estimator], X: Data, y: Data = None) -> Data:
-    """Fit transformers in place, each on the output of the one before."""
-    for step in steps:
-        X = make_pipeline(step).fit_transform(protected(step, X), y)
-    return plain_sparse(X)

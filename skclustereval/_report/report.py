@@ -17,7 +17,7 @@ from .._describe.verdict import size_of
 from .._estimators.clustering import Clustering
 from .._estimators.foreign import flat
 from .._estimators.parts import take_apart
-from .._selection.base import BaseSearch
+from .._search.base import BaseSearch
 from .._utils.docs import documented
 from .._utils.typing import Data, Estimator, Metric, Params
 from .._utils.validation import check_in_memory, check_same_order, is_lazy, row_index

@@ -105,9 +105,12 @@ rule : callable, default=None
     A function from a table like `results_` to the position of the choice, such as
     :func:`select_elbow`. By default each criterion uses its own.""",
     "search_settings": """\
+cluster_range : tuple of two int, default=None
+    The least and the most clusters that the winner may have, inclusive and without
+    noise. It works with any clusterer. If no candidate fits, ``fit`` raises.
 min_cluster_size : int or float, default=None
     A number of rows, or a share if it is a float. A candidate with a smaller
-    cluster cannot win. The default k-means search dissolves such clusters instead.
+    cluster cannot win. Our own k-means moves the centres of such clusters elsewhere.
 n_jobs : int, default=None
     The number of candidates, reference sets or resamples to fit in parallel. The
     result does not depend on it.
@@ -124,11 +127,14 @@ best_estimator_ : estimator
     The winner: the very fit that was scored. Our own clusterers are scored on a sample
     of large data, and then finished on all rows.
 best_params_ : dict
-    Its values of the varied parameters.
+    Its values of the varied parameters. For the portfolio, these include the
+    ``method``.
 best_index_ : int
     Its position in `results_`.
 best_score_ : float
-    Its score.
+    Its score. Under the default criterion, another candidate may have a higher one.
+reason_ : str
+    One sentence on why it won.
 structure_ : {"separated", "overlapping", "none", "untested"}
     Whether the winner's clusters have gaps between them, there are groups but some
     touch, or the data is what one cloud would give. Only ``"auto"`` tests that.

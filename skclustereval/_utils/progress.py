@@ -74,8 +74,11 @@ class Progress:
             )
 
     def finish(self) -> None:
-        """Report the end of the fit."""
-        self._end(self.root)
+        """Report the end of the fit, when callbacks can use the fitted estimator."""
+        if self.root is not None:
+            self.root.call_on_fit_task_end(
+                estimator=self.estimator, reconstruction_attributes={}, **self.data
+            )
 
     def _begin(self, parent: Any, name: str, n_steps: int) -> Any:
         if parent is None:

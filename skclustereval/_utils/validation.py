@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import pairwise
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -288,14 +288,9 @@ def _encode_objects(values: list) -> tuple[Array, Array, Array]:
     return np.fromiter(ordered, object, len(ordered)), codes, noise
 
 
-def draw_seed(random_state: Seed) -> int | None:
+def draw_seed(random_state: Seed) -> int:
     """Return one number that seeds every candidate alike, whatever the range."""
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    check_random_state(random_state)
-    return random_state
-
-
-def any_seed(seed: int | None) -> int:
-    """Return `seed`, or for None a fresh one."""
-    return int(np.random.default_rng().integers(2**31) if seed is None else seed)
+    rng = check_random_state(random_state)
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(rng.randint(2**31 - 1))

@@ -336,12 +336,13 @@ def test_a_dissolved_stray_misleads_no_criterion(criterion):
     assert selector.n_clusters_ == 3 == len(set(selector.labels_))
 
 
-def test_a_small_cluster_nearby_is_dissolved():
+def test_the_center_of_a_small_cluster_is_moved():
     data, _ = make_blobs(
         [60, 60, 8], centers=[[0, 0], [30, 0], [0, 20]], random_state=0
     )
     results = choose(data, min_cluster_size=9, param_range=[3]).results_
-    assert (results["n_clusters"][0], results["smallest_cluster"][0]) == (2, 60)
+    assert (results["n_clusters"][0], results["smallest_cluster"][0]) == (3, 30)
+    assert choose(data, min_cluster_size=9).n_clusters_ == 2
 
 
 def test_a_heavy_row_is_no_peak_where_valleys_decide():

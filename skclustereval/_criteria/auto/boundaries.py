@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from ..._data.labelling import Labelling, group_medians
+from ..._data.sample import MIN_COUNT, PointSample
 from ..._distance.kernels import EuclideanKernel, squared_norms
 from ..._distance.neighbors import nearest, nearest_row
 from ..._utils.typing import Array
-from .sample import MIN_COUNT, PointSample
 
 # An isolated cluster is this many times its own width from all other rows.
 ISOLATED = 4

@@ -1,168 +1,174 @@
 """The default criterion: is there structure, and which candidate shows it best?"""
 
 from collections.abc import Sequence
-from typing import Any
+from numbers import Integral, Real
 
 import numpy as np
+from sklearn.utils import check_scalar
 
+from ..._data.labelling import adjusted_rand
+from ..._data.sample import N_NEIGHBORS
 from ..._estimators.fitting import Candidate
 from ..._utils.typing import Array, Params, Table
-from ..data import SearchData, partition, validated
-from ..rules import select_max
-from .boundaries import FIRST_SPLIT
-from .look_ahead import coarse_support, look_ahead
-from .quality import anisotropies, qualities
-from .sample import PointSample, point_sample
+from ..base import Comparison, Criterion
+from ..data import SearchData, point_sample
+from ..look_ahead import coarse_support, look_ahead, reach_beyond
+from .choice import best_supported, choose
+from .quality import qualities
 from .structure import StructureTest, compare_with_clouds
-from .valleys import Valleys
+from .valleys import labelling, support_of, valley_columns
 
-# Valleys decide among the candidates whose quality is within this share of the best.
-NEAR = 0.04
-# The rows to a cluster below which a valley may be chance, and a missing one too.
-TESTABLE, CONCLUSIVE = 20, 100
-# Round clusters have at most this times the anisotropy that chance gives, or this,
-ROUND, MOST_ROUND = 1.15, 2.5
-# and clean ones this share of the support that they could have.
-CLEAN = 0.8
+# With fewer rows to a cluster, a valley may be chance.
+TESTABLE = 20
+# Two candidates whose adjusted Rand index is this high are the same answer.
+SAME = 0.98
 
 
-class Auto(Valleys):
-    """What ``criterion="auto"`` stands for."""
+class Auto(Criterion):
+    """The default criterion, which tests for groups and finds the best candidate.
+
+    ``criterion="auto"`` stands for ``Auto()``. If the data has no groups, one cluster
+    wins. If the rows are dense enough to show low-density regions, the candidate that
+    follows them best wins. Otherwise the candidate of the highest quality does. Read
+    more in :ref:`auto`.
+
+    A candidate's ``score`` is its quality, so the winner need not have the highest.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        The number of neighbours of each row, at most 32, in the graph whose modularity
+        and assortativity are factors of the quality.
+    tolerance : float, default=0.04
+        Among the candidates whose quality is within this share of the highest, the one
+        with the most clearly separated clusters wins.
+    n_references : int, default=20
+        The number of samples from each null distribution in the test for groups.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import Auto, KSelector
+    >>> selector = KSelector(criterion=Auto(tolerance=0), random_state=0)
+    >>> print(selector.fit(load_iris().data).reason_)
+    This candidate has the highest quality, 0.2...
+    """
+
+    def __init__(
+        self, *, n_neighbors: int = 10, tolerance: float = 0.04, n_references: int = 20
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.tolerance = tolerance
+        self.n_references = n_references
+
+    def accepts_sample(self) -> bool:
+        """Return True, since candidates are judged on a sample in any case."""
+        return True
+
+    def check(self, data: SearchData) -> None:
+        """Validate the settings and the data."""
+        check_scalar(
+            self.n_neighbors, "n_neighbors", Integral, min_val=2, max_val=N_NEIGHBORS
+        )
+        check_scalar(self.tolerance, "tolerance", Real, min_val=0, max_val=1)
+        check_scalar(self.n_references, "n_references", Integral, min_val=2)
+        data.cached(point_sample)
 
     def evaluate(self, data: SearchData, candidates: Sequence[Candidate]) -> Params:
-        dataset = data.cached(validated)
-        parts = [
-            data.cached(partition, c, dataset, "penalize", False) for c in candidates
-        ]
-        return (
-            super().evaluate(data, candidates)
-            | qualities(data, parts)
-            | {"anisotropy": anisotropies(data, parts)}
-        )
-
-    def compare(self, data: SearchData, results: Table) -> Params:
-        valleys, tested = super().compare(data, results), results["n_tested"]
-        quality = np.where(np.isnan(results["score"]), np.nan, results["quality"])
-        top, support = np.nanmax(quality), valleys["score"]
-        interest = np.where((quality > 0) & (quality >= top / 2), quality, np.nan)
-        separated = results["weakest_valley"] > 0
-        test, structure = structure_of(data, results)
-        verdict = {
-            "structure_test": test,
-            "structure": structure,
-            "interest": interest,
-            "promising": (support == np.nanmax(support)) | (quality == top),
-            "one_cluster_score": np.zeros(len(quality)),
-        }
-        if not test.found:
-            # No quality reaches 1. A speck among noise is no single cloud.
-            whole = (
-                (tested == 1)
-                & (results["noise_fraction"] < 0.5)
-                & (results["n_clusters"] == 1)
-            )
-            return verdict | {
-                "score": np.where(whole, support, quality),
-            }
-
-        finest = select_max(results | valleys)
-        if separated[finest]:
-            interest[finest] = 1
-        near = quality >= (1 - NEAR) * top
-        best = int(
-            np.where(near, results["valleys"] + 1e-6 * quality, -np.inf).argmax()
-        )
+        """Measure the quality and the valleys of a batch of candidates."""
         sample = data.cached(point_sample)
-        rows = sample.counts.sum() / tested
-        kept = 1 + np.nan_to_num(results["sample_assortativity"])
-        # Clusters with bumps, such as UMAP makes, have valleys that close no cluster.
-        bumps = (
-            not separated[finest]
-            and tested[best] < tested[finest]
-            and kept[best] > kept[finest]
-        )
-        if support[finest] > 1 and _shows_shapes(sample, tested[finest]) and not bumps:
-            support[best] += 1e-9 * (rows[best] < CONCLUSIVE)  # to win a tie
-            # Of equals with as many clusters, take the one that cuts the fewest edges.
-            support += 1e-12 * kept * (tested == tested[finest])
-            return valleys | verdict
-        if _explains_all(sample, results, support, finest, best):
-            best = finest
-        quality[best] = (1 + NEAR) * max(top, 1e-9)
-        return verdict | {
-            "score": quality,
-            "runner_up": near & (tested != tested[best]),
+        labelings = []
+        for candidate in candidates:
+            found = data.cached(labelling, candidate)
+            codes = found.codes[sample.index]
+            labelings.append(np.where(codes < found.k, codes, -1))
+        columns = valley_columns(data, candidates)
+        columns |= qualities(data, labelings, self.n_neighbors)
+        has_rows = sample.counts.sum() >= TESTABLE * columns["n_tested"]
+        return columns | {
+            "dense": sample.few | (sample.is_resolved & has_rows),
+            "score": np.where(np.isnan(columns["valleys"]), np.nan, columns["quality"]),
+            "_labels": labelings,
         }
 
-    def score_alone(self, data: SearchData, own: Params) -> float:
-        """Return one candidate's score, which orders them much as `compare` does."""
-        sample, (support,), (tested,) = (
-            data.cached(point_sample),
-            own["valleys"],
-            own["n_tested"],
+    def compare(self, data: SearchData, results: Table) -> Comparison:
+        """Test for structure, and say which candidate wins and why."""
+        test = structure_test(data, np.nanmax(results["valleys"]), self.n_references)
+        support = support_of(results, bool(data.count_name))
+        columns = {
+            "support": support,
+            "structure": structures(results, test),
+            "same_as": simplest_equals(results),
+            "one_cluster_score": np.zeros(len(support)),
+        }
+        best, reason = choose(results | columns, self.tolerance)
+        best = int(columns["same_as"][best])
+
+        quality = results["score"]
+        top = np.nanmax(quality)
+        interest = np.where((quality > 0) & (quality >= top / 2), quality, np.nan)
+        finest = best_supported(results | columns)
+        if columns["structure"][finest] == "separated":
+            interest[finest] = np.inf
+        is_near = quality >= (1 - self.tolerance) * max(quality[best], top)
+        is_other = results["n_tested"] != results["n_tested"][best]
+        return Comparison(
+            columns,
+            best,
+            reason,
+            runner_up=is_near & is_other & test.found,
+            interest=interest,
+            promising=(support == support[finest]) | (quality == top),
+            structure=columns["structure"],
+            structure_test=test,
         )
-        if tested == 1:
-            return support * (not _test(data, support).found)
-        shown = _shows_shapes(sample, tested) or (
-            _is_clean(support, tested) and _is_round(sample, own["anisotropy"])[0]
-        )
-        if support > 1 and shown:
-            share = support / (tested - FIRST_SPLIT)  # of what it could have
-            kept = np.nan_to_num(own["sample_assortativity"][0])
-            return np.sqrt(support) * share + 1e-3 * kept
-        return own["quality"][0] if tested > 1 else np.nan
+
+    def select(self, results: Table) -> int:
+        """Return the position of the winner."""
+        return int(results["same_as"][choose(results, self.tolerance).best])
 
     def search_limit(self, data: SearchData, results: Table, best: int) -> int:
-        finest = results["param_value"][np.nanargmax(results["quality"])]
-        return max(super().search_limit(data, results, best), int(1.2 * finest) + 6)
+        """Return how many clusters a search without a range must reach."""
+        seen = results["param_value"][
+            [best, int(np.nanargmax(results["quality"]))]
+        ].max()
+        return max(reach_beyond(seen), data.cached(look_ahead).limit)
 
 
-def _shows_shapes(sample: PointSample, k: float) -> bool:
-    """Tell whether the rows are dense enough for valleys alone to decide."""
-    return sample.few or (sample.is_resolved and sample.counts.sum() / k >= TESTABLE)
-
-
-def _is_round(sample: PointSample, anisotropy: Array) -> Array:
-    n, d = sample.points.shape
-    by_chance = (1 + (d / n) ** 0.5) ** 2  # the edge of Marchenko and Pastur's law
-    return anisotropy < min(ROUND * by_chance, MOST_ROUND)
-
-
-def _is_clean(support: Any, k: Any) -> Any:
-    return support > np.maximum(CLEAN * (k - FIRST_SPLIT), 1)
-
-
-def _explains_all(
-    sample: PointSample, results: Table, support: Array, finest: int, best: int
-) -> bool:
-    """Tell whether the valleys' choice leaves only round noise, and improves on `best`.
-
-    Much noise scrambles the neighbours, so that quality merges such clusters.
-    """
-    is_round = _is_round(sample, results["anisotropy"])
-    counts, own = results["n_tested"], results["valleys"]
-    clean = _is_clean(support[finest], counts[finest])
-    better = not is_round[best] or counts[finest] < counts[best]
-    return (
-        clean
-        and better
-        and is_round[np.nanargmax(np.where(np.isnan(support), np.nan, own))]
-    )
-
-
-def structure_of(data: SearchData, results: Table) -> tuple[StructureTest, Array]:
-    """Return the test for any structure, and the word for each candidate's."""
-    test = _test(data, np.nanmax(results["valleys"]))
+def structures(results: Table, test: StructureTest) -> Array:
+    """Return what ``structure_`` would be for each candidate."""
     words = np.where(results["weakest_valley"] > 0, "separated", "overlapping")
-    return test, words if test.found else np.full(len(words), "none")
+    return words if test.found else np.full(len(words), "none")
 
 
-def _test(data: SearchData, support: float) -> StructureTest:
-    """Look for structure in the candidates, in other partitions, and against clouds."""
+def structure_test(
+    data: SearchData, support: float, n_references: int
+) -> StructureTest:
+    """Look for valleys in any partition, or else compare with null distributions."""
     if support <= 1:
         support = max(data.cached(look_ahead).support, data.cached(coarse_support))
-    return (
-        StructureTest(True, support)
-        if support > 1
-        else data.cached(compare_with_clouds)
-    )
+    if support > 1:
+        return StructureTest(True, support)
+    return data.cached(compare_with_clouds, n_references)
+
+
+def simplest_equals(results: Table) -> Array:
+    """Return, for each candidate, the position of the same answer by the first method.
+
+    A search lists its methods from the simplest to the most flexible.
+    """
+    names = results["estimator"].tolist()
+    ranks = np.array([names.index(name) for name in names])
+    eligible = ~np.isnan(results["score"])
+    labels = results["_labels"]
+    same_as = np.arange(len(names))
+    for i in np.flatnonzero(eligible):
+        simpler = eligible & (ranks < ranks[i])
+        others = np.flatnonzero(
+            simpler & (results["n_clusters"] == results["n_clusters"][i])
+        )
+        for j in others[np.argsort(ranks[others], kind="stable")]:
+            if adjusted_rand(labels[i] + 1, labels[j] + 1) >= SAME:
+                same_as[i] = j
+                break
+    return same_as

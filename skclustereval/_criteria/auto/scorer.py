@@ -7,12 +7,14 @@ from ..._data.dataset import Dataset
 from ..._distance.neighbors import nearest_others
 from ..._estimators.clusterer import protected
 from ..._estimators.clustering import Clustering
-from ..._estimators.fitting import Candidate, Fitter
+from ..._estimators.fitting import Candidate
 from ..._scoring.scorer import ClusterScorer, Term
 from ..._utils.typing import Array, Data, Metric, Params
 from ..._utils.validation import check_weights, plain_sparse
 from ..data import SearchData
-from .criterion import Auto
+from .boundaries import FIRST_SPLIT
+from .choice import valleys_decide
+from .criterion import Auto, structure_test
 
 # What a step loses is read from this many rows, and so many neighbours of each.
 ASKED_ROWS, ASKED_NEIGHBORS = 1_500, 10
@@ -26,15 +28,25 @@ def auto_score(
     metric_params: Params | None = None,
     sample_weight: Data = None,
 ) -> float:
-    """Return what the default criterion makes of one labelling, without its rivals."""
+    """Return what the default criterion makes of one labelling, judged alone."""
     weights = (
         None if sample_weight is None else check_weights(sample_weight, np.shape(X)[0])
     )
-    data = SearchData(
-        Fitter(None), X, {}, weights, 0, _metric=(metric, metric_params or {})
-    )
-    columns = Auto().evaluate(data, [Candidate({}, None, np.asarray(labels))])
-    return Auto().score_alone(data, columns)
+    data = SearchData(X, (metric, metric_params or {}), weights)
+    criterion = Auto()
+    results = criterion.evaluate(data, [Candidate({}, None, np.asarray(labels))])
+    results["support"] = results["valleys"]
+    (support,) = results["support"]
+    (n_tested,) = results["n_tested"]
+    if n_tested == 1:
+        has_groups = structure_test(data, support, criterion.n_references).found
+        return 0.0 if has_groups else support
+    if not valleys_decide(results)[0]:
+        return results["score"][0]
+    # No quality reaches 1. Doubtful boundaries cost more here than in a comparison,
+    # which can set a candidate that has them against a coarser one.
+    share = support / (n_tested - FIRST_SPLIT)
+    return np.sqrt(support) * share + 1e-3 * results["score"][0]
 
 
 def kept_neighbors(before: Data, after: Data) -> float:

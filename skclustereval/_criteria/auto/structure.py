@@ -13,10 +13,9 @@ from ..._data.dataset import Dataset
 from ..._distance.kernels import dense
 from ..._utils.threads import single_blas_thread
 from ..._utils.typing import Array
-from ..data import SearchData
-from .sample import point_sample
+from ..data import SearchData, point_sample
 
-N_ROWS, N_COLUMNS, N_COMPONENTS, N_REFERENCES = 600, 500, 10, 20
+N_ROWS, N_COLUMNS, N_COMPONENTS = 600, 500, 10
 CUTS = range(2, 7)
 # The standard deviations by which the data must beat the first and second references.
 Z_NEEDED = 4, 3
@@ -63,7 +62,7 @@ def _z(tightness: Array, references: Array) -> Array:
     return (tightness - references.mean(axis=0)) / spread
 
 
-def compare_with_clouds(data: SearchData) -> StructureTest:
+def compare_with_clouds(data: SearchData, n_references: int) -> StructureTest:
     """Test whether k-means cuts the data more tightly than single clouds like it."""
     sample, rng = data.cached(point_sample), np.random.default_rng(0)
     if sample.few or len(sample.counts) <= 2 * CUTS[-1]:
@@ -82,7 +81,7 @@ def compare_with_clouds(data: SearchData) -> StructureTest:
         for kind, needed in zip(kinds, Z_NEEDED, strict=False):
             if passed.any():
                 values = np.array(
-                    [_tightness(next(clouds[kind])) for _ in range(N_REFERENCES)]
+                    [_tightness(next(clouds[kind])) for _ in range(n_references)]
                 )
                 passed &= _z(tightness, values) > needed
                 passed &= (kind == "columns") | (

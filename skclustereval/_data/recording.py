@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..._data.lattice import Lattice, is_coarse
-from ..._utils.typing import Array
+from .._utils.typing import Array
+from .lattice import Lattice, is_coarse
 
 
 def smooth(

@@ -1,20 +1,21 @@
 """Judging clusterings that were made elsewhere."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._criteria.data import SearchData
+from .._cluster.finishing import Finished
+from .._criteria.data import Layout, SearchData
 from .._criteria.names import resolve_criteria
 from .._data.labelling import Labelling
-from .._estimators.fitting import Fitter
+from .._estimators.clusterer import judging_metric
+from .._estimators.fitting import Candidate
 from .._utils.docs import documented
+from .._utils.progress import Progress
 from .._utils.threads import keeps_filters, keeps_limits
-from .._utils.typing import Data, Metric, Params, Seed, Table
+from .._utils.typing import Array, Data, Metric, Params, Seed, Table
 from .._utils.validation import (
-    any_seed,
     check_in_memory,
     check_same_order,
     check_unmasked,
@@ -22,8 +23,10 @@ from .._utils.validation import (
     frame_names,
     row_index,
 )
-from .preparation import as_rows, row_weights
-from .search import Search, check_settings, ranks
+from .inputs import as_rows, row_weights
+from .loop import run_search
+from .results import ranks
+from .source import Entry, Settings
 
 
 def named_labelings(labelings: Data) -> dict[Any, Data]:
@@ -47,12 +50,33 @@ def named_labelings(labelings: Data) -> dict[Any, Data]:
     return named
 
 
-@dataclass
-class _Given:
-    """Stands for whatever made the labels."""
+class GivenLabels:
+    """The source whose candidates are columns of labels."""
 
-    metric: Metric
-    metric_params: Params | None
+    def __init__(self, data: SearchData, labelings: dict[Any, Array]) -> None:
+        self.data = data
+        self.labelings = labelings
+        self.weights = data.sample_weight
+
+    def rows(self) -> SearchData:
+        """Return all rows."""
+        return self.data
+
+    def propose(self, results: Table | None, limit: Callable[[], int]) -> list[Params]:
+        """Return all names at once."""
+        return [{"name": name} for name in self.labelings] if results is None else []
+
+    def fit(self, params: Sequence[Params]) -> list[Candidate]:
+        """Look the labels up."""
+        return [Candidate(one, None, self.labelings[one["name"]]) for one in params]
+
+    def entry(self, params: Params) -> Entry:
+        """Return the name of the column as the value."""
+        return Entry("", params["name"], params)
+
+    def finish(self, candidates: list[Candidate], levels: list[int]) -> list[Finished]:
+        """Return the candidates as they are."""
+        return [Finished(candidate) for candidate in candidates]
 
 
 @documented
@@ -103,32 +127,38 @@ def rank_clusterings(
     >>> rank_clusterings(X, {"length": X[:, 0] > 6, "species": y})["rank"]
     array([2, 1])
     """
-    check_settings(rule, min_cluster_size)
+    settings = Settings(
+        resolve_criteria(criterion),
+        draw_seed(random_state),
+        Progress(),
+        rule,
+        judging_metric(metric, metric_params),
+        min_cluster_size=min_cluster_size,
+    )
     check_unmasked(X, "X")
     check_in_memory(X, "rank_clusterings")
     index = row_index(X)
+    check_same_order(X=index, sample_weight=row_index(sample_weight))
     X = as_rows(X)
     codes = {}
     for name, labels in named_labelings(labelings).items():
         found = Labelling(labels)
         found.check_rows(X.shape[0], index)
         codes[name] = np.where(found.is_noise, -1, found.codes)
-    given = _Given(metric, metric_params)
-
-    def look_up(clusterer: _Given, rows: Data, params: Params) -> Callable:
-        if rows is not X:
-            raise ValueError(
-                "This criterion fits the clusterer again, so it needs KSelector."
-            )
-        return lambda name: (given, codes[name])
-
-    weights = row_weights(sample_weight, X)
-    fitter = Fitter(given, ("name",), own_search=look_up)
-    data = SearchData(fitter, X, {}, weights, any_seed(draw_seed(random_state)), X)
-    search = Search(data, resolve_criteria(criterion), rule, min_cluster_size)
-    search.extend([{"name": name} for name in codes])
-    outcome = search.decide()
-    results = {"name": outcome.results.pop("param_value")} | outcome.results
-    del results["params"], results["fit_time"]
-    rank = ranks(results["score"], outcome.levels[0])
-    return results | {"structure": outcome.structures, "rank": rank}
+    assert settings.distance is not None
+    data = SearchData(
+        X,
+        settings.distance,
+        row_weights(sample_weight, X),
+        settings.seed,
+        clusterer_input=X,
+        input=X,
+        _layout=Layout(distance=settings.distance),
+    )
+    decision = run_search(GivenLabels(data, codes), settings).decision
+    results = {"name": decision.results["param_value"]} | decision.results
+    for key in ("estimator", "params", "param_value", "fit_time"):
+        del results[key]
+    results["structure"] = decision.structures
+    results["rank"] = ranks(results["score"], decision.levels[0])
+    return results

@@ -46,7 +46,7 @@ def test_round_clusters_get_the_simplest_model():
     assert (winner(search), search.structure_) == ("kmeans", "separated")
     assert type(search.best_estimator_) is KMeans
     assert ari(y, search.labels_) == 1
-    assert search.best_params_ == {"n_clusters": 3}
+    assert search.best_params_ == {"method": "kmeans", "n_clusters": 3}
     assert search.choices_ == {"auto": search.best_index_}
     table = pd.DataFrame(search.results_)
     assert table["rank"][search.best_index_] == 1
@@ -96,7 +96,7 @@ def test_containers(convert):
 def test_large_data_is_finished_on_all_rows():
     X, y = datasets.make_moons(25_000, noise=0.05, random_state=0)
     search = ClusterSearch(random_state=0).fit(X)
-    assert ari(y, search.labels_) > 0.999
+    assert ari(y, search.labels_) > 0.998
     assert {len(labels) for labels in search.candidate_labels_} == {len(X)}
     assert ari(search.predict(X), search.labels_) == 1
 

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from .._data.dataset import Dataset
-from .._data.partition import Partition
 from .._distance.kernels import dense, squared_norms
 from .._utils.memory import blocks, stored_width
 from .._utils.threads import run_tasks
 from .._utils.typing import Array, Data, Matrix
+from .dataset import Dataset
+from .partition import Partition
 
 
 class Centers:

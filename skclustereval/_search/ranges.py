@@ -8,10 +8,13 @@ from .._data.dataset import Dataset
 from .._distance.neighbors import ReferenceSet, nearest
 from .._estimators.clusterer import own_metric
 from .._estimators.foreign import flat, for_flat
-from .._utils.typing import Array, Data, Distance, Estimator
+from .._utils.typing import Array, Data, Distance, Estimator, Table
+from .source import Settings
 
 # Distances are read from about this many rows.
 N_ROWS = 2_000
+# The most rounds of further values.
+MAX_ROUNDS = 8
 
 
 def core_distances(data: Dataset, min_samples: int) -> Array:
@@ -105,3 +108,29 @@ def default_range(
         and own != "min_cluster_size"
     )
     return (values**2 if squared else values).tolist()
+
+
+class Scales:
+    """Proposes further values of a parameter, after those of `default_range`."""
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self.settings = settings
+        self.rounds_left = MAX_ROUNDS
+
+    def refine(self, results: Table) -> list:
+        """Return values between those whose counts skip `cluster_range`."""
+        bounds = self.settings.cluster_range
+        fitted = ~np.isnan(results["noise_fraction"])
+        if bounds is None or not self.rounds_left or not fitted.any():
+            return []
+        self.rounds_left -= 1
+        values = np.array([params[self.name] for params in results["params"][fitted]])
+        order = np.argsort(values)
+        values = values[order]
+        counts = results["n_clusters"][fitted][order]
+        fewer = np.minimum(counts[:-1], counts[1:])
+        more = np.maximum(counts[:-1], counts[1:])
+        skips = (fewer < bounds[0]) & (more > bounds[1])
+        middles = (values[:-1] + values[1:])[skips] / 2
+        return np.setdiff1d(middles.astype(values.dtype), values).tolist()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._data.centers import Centers
 from .._data.dataset import Dataset, first_equal_rows
 from .._data.labelling import group_medians
 from .._data.partition import MAX_PAIRED_CLUSTERS, Partition
@@ -18,7 +19,6 @@ from .._utils.memory import blocks, slices
 from .._utils.threads import map_tasks
 from .._utils.typing import Array, Data
 from .bisection import bisect
-from .centers import Centers
 
 # Fewer clusters than this are left to the ordinary search.
 MANY = 64
@@ -43,6 +43,7 @@ class Many(NamedTuple):
     centers: Array
     rows: Array
     labels: Array
+    separations: Array  # of each cluster from the nearest other one
 
 
 class _Grower:
@@ -217,4 +218,4 @@ def find_many(
     if not MANY <= part.k <= MAX_PAIRED_CLUSTERS:
         return None
     labels = np.where(part.codes < part.k, part.codes, -1)
-    return Many(part.means, part.data.X, labels)
+    return Many(part.means, part.data.X, labels, np.nanmin(separations(part), axis=1))

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skclustereval import KSelector
+from skclustereval._search.base import vote_of
 
 NEW, TRUTH = make_blobs(
     60, centers=[[0, 0], [10, 0], [0, 10]], cluster_std=0.7, random_state=1
@@ -69,5 +70,5 @@ def test_a_bounded_sample_still_gives_the_fitted_rows_their_labels(form):
     selector = KSelector(
         DBSCAN(), param_range=[0.06], criterion="calinski_harabasz"
     ).fit(form(data))
-    assert len(selector._votes[0].index) <= 5000
+    assert len(vote_of(selector).index) <= 5000
     np.testing.assert_array_equal(selector.predict(data[::-1]), selector.labels_[::-1])

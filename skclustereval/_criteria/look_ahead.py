@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._estimators.centers import Centers
-from ..._estimators.clusterer import fit_labels
-from ..._estimators.many import find_many
-from ..._utils.typing import Array
-from ..data import SearchData
-from .boundaries import CERTAIN, find_boundaries
-from .sample import MIN_COUNT, PointSample, point_sample
+from .._cluster.many import find_many
+from .._data.centers import Centers
+from .._data.sample import MIN_COUNT, PointSample
+from .._estimators.clusterer import fit_labels
+from .._utils.typing import Array
+from .auto.boundaries import CERTAIN, find_boundaries
+from .data import SearchData, point_sample
 
 
 class LookAhead(NamedTuple):
@@ -22,6 +22,11 @@ class LookAhead(NamedTuple):
     support: float  # the most that valleys give any of them
 
 
+def reach_beyond(n_clusters: float) -> int:
+    """Return how far a search must look once it has seen so many clusters."""
+    return int(1.2 * n_clusters) + 6
+
+
 def look_ahead(data: SearchData) -> LookAhead:
     """Count the certain clusters of k-means with 16, 32, 64 or more centres.
 
@@ -29,13 +34,13 @@ def look_ahead(data: SearchData) -> LookAhead:
     candidates alone would end the search.
     """
     sample, most, support = data.cached(point_sample), 1, 1.0
-    limit, k = sample.n_strays + 7, 16
+    limit, k = sample.n_outliers + 7, 16
     while k * MIN_COUNT <= len(sample.counts) and (k <= 64 or most > k / 4):
         found = find_boundaries(sample, _pieces(sample, k), k)
         certain = 1 + int((found.evidence == CERTAIN).sum())
         # The pieces of small clusters are too small to show all their valleys.
         reach = max(
-            int(1.2 * (certain + found.n_outliers + sample.n_strays)) + 6,
+            reach_beyond(certain + found.n_outliers + sample.n_outliers),
             min(2 * certain, k),
         )
         limit = reach if certain > most else limit
@@ -47,7 +52,7 @@ def look_ahead(data: SearchData) -> LookAhead:
             sample, Centers(many.centers, float).nearest(sample.points), k
         )
         if found.support(0) > max(support, k / 2):
-            limit, support = max(limit, int(1.2 * k) + 6), found.support(0)
+            limit, support = max(limit, reach_beyond(k)), found.support(0)
     return LookAhead(limit, support)
 
 

@@ -1,0 +1,1 @@
+"""Our own clusterers: k-means, graph methods, many clusters and all rows."""

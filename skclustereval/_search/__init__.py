@@ -1,0 +1,1 @@
+"""The search loop, its sources of candidates, and the estimators on top of it."""
