@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist, pdist
 from sklearn import datasets
 from sklearn.base import BaseEstimator
@@ -197,3 +198,77 @@ def public(folder, battery):
             case = stored(Path(folder, f"{row['name']}.data.gz"))
             X = scale(case.X) if row["standardize"] == "yes" else case.X
             yield Case(row["name"], X, case.labellings, CLUSTERERS[row["clusterer"]])
+
+
+def _curve(rng, kind, n):
+    """Return points along a curve of about unit size."""
+    t = rng.random(n)
+    if kind == "ring":
+        return np.c_[np.cos(2 * np.pi * t), np.sin(2 * np.pi * t)]
+    if kind == "arc":
+        angle = rng.uniform(0.7, 1.6) * np.pi * t
+        return np.c_[np.cos(angle), np.sin(angle)]
+    if kind == "helix":
+        angle = rng.uniform(2, 5) * np.pi * t
+        return np.c_[np.cos(angle), np.sin(angle), 0.25 * angle]
+    # A tree of straight branches, each of which starts at the end of an earlier one.
+    n_branches = rng.integers(3, 6)
+    steps = np.linalg.qr(rng.normal(size=(n_branches, n_branches)))[0]
+    starts = np.zeros_like(steps)
+    for i in range(1, n_branches):
+        parent = (i - 1) // 2
+        starts[i] = starts[parent] + steps[parent]
+    branch = rng.integers(n_branches, size=n)
+    return starts[branch] + t[:, None] * steps[branch]
+
+
+def continuum(seed):
+    """Connected data without a dip in its density, in 2 to 50 columns."""
+    rng = np.random.default_rng([5, seed])
+    kind = ["ring", "arc", "helix", "branches", "simplex", "items"][seed % 6]
+    n, d = log_uniform(rng, 200, 3000), log_uniform(rng, 2, 50)
+    if kind == "simplex":
+        X = rng.dirichlet(np.ones(min(d + 1, rng.integers(3, 9))), n)
+    elif kind == "items":
+        d = max(d, 6)
+        scores = rng.normal(size=(n, 1)) * rng.uniform(0.5, 1.2, d) + rng.normal(
+            size=(n, d)
+        )
+        X = 1.0 * (scores > rng.normal(scale=0.5, size=d))
+    else:
+        X = _curve(rng, kind, n)
+        d = max(d, X.shape[1])
+        X = X @ np.linalg.qr(rng.normal(size=(d, X.shape[1])))[0].T
+        X += rng.normal(scale=rng.uniform(0.02, 0.15), size=X.shape)
+    name = f"{kind} d={X.shape[1]} n={n}"
+    return Case(name, X, [np.zeros(n, int)], CLUSTERERS["kmeans"])
+
+
+def independent(seed):
+    """Return a table of independent columns, encoded in some way, and a metric."""
+    rng = np.random.default_rng([6, seed])
+    n, d = log_uniform(rng, 100, 3000), log_uniform(rng, 2, 15)
+
+    def category(n_levels):
+        shares = rng.dirichlet(np.full(n_levels, 2))
+        return pd.Categorical(rng.choice(n_levels, n, p=shares))
+
+    draws = [
+        lambda: rng.normal(size=n),
+        lambda: rng.normal(40, 10, n).round(),
+        lambda: rng.lognormal(size=n),
+        lambda: rng.binomial(4, rng.uniform(0.3, 0.7), n),
+        lambda: category(2),
+        lambda: category(rng.integers(3, 10)),
+    ]
+    table = pd.DataFrame({f"x{j}": draws[rng.integers(6)]() for j in range(d)})
+    table = table.mask(rng.random((n, d)) < rng.choice([0, 0.05, 0.2]))
+    metric = ["gower", "euclidean", "euclidean", "manhattan", "cosine"][seed % 5]
+    if metric == "gower":
+        return table, metric
+    numbers = table.select_dtypes("number")
+    table[list(numbers)] = (
+        numbers.fillna(numbers.median()) - numbers.mean()
+    ) / numbers.std()
+    X = pd.get_dummies(table, drop_first=seed % 2 == 1).to_numpy(float)
+    return scale(X) if seed % 5 == 2 else X, metric

@@ -13,6 +13,7 @@ from ._criteria.gap import Gap
 from ._criteria.prediction_strength import PredictionStrength
 from ._criteria.rules import select_elbow, select_max, select_one_se, select_threshold
 from ._criteria.stability import Stability
+from ._describe.boundaries import cluster_boundaries
 from ._describe.comparison import compare_clusterings
 from ._describe.description import describe_clusters
 from ._describe.drift import cluster_drift
@@ -128,6 +129,7 @@ __all__ = [
     "c_index_loss",
     "calinski_harabasz_score",
     "calinski_harabasz_scorer",
+    "cluster_boundaries",
     "cluster_drift",
     "cluster_stability",
     "cluster_summary",

@@ -9,7 +9,6 @@ from scipy.cluster.hierarchy import DisjointSet, fcluster, ward
 from scipy.linalg import qr
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import eigsh
-from sklearn.cluster import KMeans
 
 from .._data.centers import Centers
 from .._data.sample import N_LINKS, PointSample
@@ -19,6 +18,7 @@ from .._distance.kernels import EuclideanKernel, dense, unit_rows
 from .._utils.typing import Array
 from .._utils.validation import plain_sparse
 from .kmeans_path import KMeansPath
+from .lloyd import Lloyd
 
 # Ward's tree is built on at most this many points, and methods use this many columns.
 LANDMARKS, N_COLUMNS = 4_000, 50
@@ -108,7 +108,7 @@ class SpectralCut(Cut):
         # Pivoting finds one row of each cluster (Damle, Minden and Ying).
         pivots = qr(vectors.T, pivoting=True, mode="r")[1][:k]
         rows = unit_rows(vectors)
-        return KMeans(k, init=rows[pivots]).fit_predict(rows)
+        return Lloyd(rows, np.ones(len(rows))).run(rows[pivots]).labels
 
 
 class SpanningTreeCut(Cut):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -13,20 +14,25 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
 from .._data.labelling import ranks_by_size
-from .._data.sample import PointSample, Rows
+from .._data.sample import MIN_COUNT, N_LINKS, PointSample, Rows
 from .._distance.kernels import dense, float_rows
+from .._distance.neighbors import nearest
 from .._estimators.clusterer import fit_labels
 from .._utils.threads import single_blas_thread
 from .._utils.typing import Array, Data, Matrix
-from .._utils.validation import frame_names
+from .._utils.validation import frame_names, plain_sparse
 from .cuts import N_COLUMNS
 from .kmeans_path import KMeansPath
+from .lloyd import Solution
 from .small_clusters import without_small_clusters
 
 # The solution for averaged rows is preferred unless it has this much more inertia.
 TOLERANCE = 0.02
 # It is tried up to this many clusters.
 MOST_AVERAGED = 400
+# A group is isolated if it has less than this share of the rows, and is this many times
+# as far from the rest as its rows are from their neighbours.
+SMALL, FAR = 0.05, 1.5
 
 
 def default_estimator(seed: int | None = None) -> KMeans:
@@ -104,7 +110,31 @@ class KMeansSearch:
         averages = sample.averaged(points) if len(points) > 1 else points
         return points, KMeansPath(averages, sample.weights, self.seed % 2**31)
 
+    @cached_property
+    def _isolated(self) -> list[Array]:
+        """The points of each small group that lies far from all other rows."""
+        return isolated_groups(self.sample()) if self.sample else []
+
     def _start(self, k: int) -> Array:
+        best = self._solve(k)
+        groups = self._isolated
+        if 0 < len(groups) < k and not self._keeps_apart(best, groups):
+            # A small group saves too little inertia to get a centre for that alone.
+            points = self._averaged[0]
+            own = [points[group].mean(axis=0) for group in groups]
+            others = self._solve(k - len(groups)).centers
+            best = self.path.run(k, np.vstack([others, own]))
+        return (
+            cluster_means(self.values, self.rows.weights, best.labels, k) + self.origin
+        )
+
+    def _keeps_apart(self, solution: Solution, groups: list[Array]) -> bool:
+        assert self.sample
+        labels = solution.labels[self.rows.index.searchsorted(self.sample().index)]
+        sizes = np.bincount(labels)
+        return all(sizes[labels[group[0]]] <= len(group) for group in groups)
+
+    def _solve(self, k: int) -> Solution:
         best = self.path.solve(k)
         if self.sample and 1 < k <= min(len(self._averaged[0]) // 2, MOST_AVERAGED):
             points, averaged = self._averaged
@@ -112,9 +142,7 @@ class KMeansSearch:
             other = self.path.run(k, start)
             if other.inertia < best.inertia * (1 + TOLERANCE):
                 best = other
-        return (
-            cluster_means(self.values, self.rows.weights, best.labels, k) + self.origin
-        )
+        return best
 
     def fit(self, n_clusters: int) -> KMeans:
         """Return a KMeans fitted on all rows, with its largest cluster first."""
@@ -141,3 +169,24 @@ def cluster_means(X: Matrix, weights: Array, labels: Array, k: int) -> Array:
     n = len(weights)
     members = sparse.csc_array((weights, labels, np.arange(n + 1)), (k, n))
     return dense(members @ X) / np.maximum(members.sum(axis=1), 1e-300)[:, None]
+
+
+def isolated_groups(sample: PointSample) -> list[Array]:
+    """Return the parts of the neighbour graph that are small, and far from the rest."""
+    n_points = len(sample.index)
+    if n_points < MIN_COUNT / SMALL:
+        return []
+    parts = connected_components(plain_sparse(sample.graph), directed=False)[1]
+    sizes = np.bincount(parts)
+    is_small = sizes < SMALL * n_points
+    # Where small parts are the rule, k-means has its usual reasons to find them.
+    if sizes[is_small].sum() > 2 * SMALL * n_points:
+        return []
+    rest = np.flatnonzero(~is_small[parts])
+    groups = []
+    for part in np.flatnonzero(is_small):
+        own = np.flatnonzero(parts == part)
+        gap = nearest(sample.data.kernel, rest, own, 1)[0].min()
+        if gap > FAR * np.median(sample.radius(N_LINKS)[own]):
+            groups.append(own)
+    return groups

@@ -1,13 +1,12 @@
 """k-means solutions in which neighbouring k seed one another."""
 
-from typing import NamedTuple
-
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
 
 from .._utils.typing import Array, Matrix
 from .bisection import bisect
+from .lloyd import Lloyd, Solution
 
 # Up to this k, an open search tries every one.
 EVERY = 16
@@ -20,12 +19,6 @@ def next_count(k: int) -> int:
     return k + 1 if k < EVERY else int(k * (1.15 if k < 64 else 1.5))
 
 
-class Solution(NamedTuple):
-    inertia: float
-    centers: Array
-    labels: Array
-
-
 class KMeansPath:
     """Solve k-means for growing k.
 
@@ -36,7 +29,12 @@ class KMeansPath:
     """
 
     def __init__(self, sample: Matrix, weights: Array, seed: int) -> None:
-        self.sample, self.weights, self.seed = sample, weights, seed
+        if not sparse.issparse(sample):
+            sample = sample - np.median(sample[:: len(sample) // 64 + 1], axis=0)
+        self.lloyd = Lloyd(sample, weights)
+        self.sample = self.lloyd.X
+        self.weights = weights
+        self.seed = seed
         self.solved: dict[int, Solution] = {}
         self.ahead: dict[int, Solution] = {}  # each with one more cluster
 
@@ -66,17 +64,12 @@ class KMeansPath:
 
     def run(self, k: int, start: Array | None = None) -> Solution:
         """Run Lloyd's algorithm from `start`, or from k-means++."""
-        init = "k-means++" if start is None else start
+        if start is not None:
+            return self.lloyd.run(start)
+        rng = np.random.default_rng([self.seed, k, 1])
         # Few clusters are cheap to fit, and their optima differ most.
-        n_init = 3 if start is None and 1 < k <= 5 else 1
-        model = KMeans(
-            k,
-            init=init,
-            n_init=n_init,
-            random_state=self.seed + k,
-        )
-        model.fit(self.sample, sample_weight=self.weights)
-        return Solution(model.inertia_, model.cluster_centers_, model.labels_)
+        starts = (self.lloyd.seeds(k, rng) for _ in range(3 if 1 < k <= 5 else 1))
+        return min(map(self.lloyd.run, starts), key=_inertia)
 
     def _split(
         self, solution: Solution, count: int, rng: np.random.Generator

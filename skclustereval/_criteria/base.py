@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -42,8 +42,9 @@ class Comparison:
     promising : array-like of bool
         If given, a search without a range tries a coarse grid, and then the numbers of
         clusters beside these candidates. Otherwise it tries every number up to 200.
-    structure : array-like of str
-        What ``structure_`` is if the candidate wins.
+    structure : array-like of str, or callable
+        What ``structure_`` is if the candidate wins. A function of the candidate's
+        position is called only for those that matter in the end.
     structure_test : object
         The evidence for that, which becomes ``structure_test_``.
     warning : str
@@ -56,7 +57,7 @@ class Comparison:
     runner_up: Array | None = None
     interest: Array | None = None
     promising: Array | None = None
-    structure: Array | None = None
+    structure: Array | Callable[[int], str] | None = None
     structure_test: Any = None
     warning: str | None = None
 

@@ -1,15 +1,13 @@
 """Quick, fine partitions that tell an open search how far to go."""
 
-import warnings
 from typing import NamedTuple
 
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 
+from .._cluster.lloyd import Lloyd
 from .._cluster.many import find_many
 from .._data.centers import Centers
 from .._data.sample import MIN_COUNT, PointSample
-from .._estimators.clusterer import fit_labels
 from .._utils.typing import Array
 from .auto.boundaries import CERTAIN, find_boundaries
 from .data import SearchData, point_sample
@@ -67,6 +65,5 @@ def coarse_support(data: SearchData) -> float:
 
 
 def _pieces(sample: PointSample, k: int) -> Array:
-    model = KMeans(k, max_iter=30, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return fit_labels(model, sample.points, {"sample_weight": sample.counts})
+    lloyd = Lloyd(sample.points, sample.counts)
+    return lloyd.run(lloyd.seeds(k, np.random.default_rng(0)), max_steps=30).labels

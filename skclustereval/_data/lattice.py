@@ -16,12 +16,16 @@ class Lattice:
 
     def __init__(self, X: Array, n_distinct: int) -> None:
         spreads = X.std(axis=0)
-        self.widest = 4 * np.quantile(spreads[spreads > 0], 0.5, method="lower")
+        self.widest = (
+            4 * np.quantile(spreads[spreads > 0], 0.5, method="lower")
+            if spreads.any()
+            else 0
+        )
         # Single precision joins values that differ only by the rounding of a scaler.
         self.rough = (X - np.median(X, axis=0)).astype("f4")
         steps = np.diff(np.sort(self.rough, axis=0), axis=0)
         self.n_levels = 1 + np.count_nonzero(steps, axis=0)
-        self.discrete = (self.n_levels > 1) & (self.n_levels <= n_distinct / 2)
+        self.discrete = (self.n_levels > 1) & (self.n_levels <= max(n_distinct / 2, 2))
 
     def offsets(self, columns: Array, rng: Any) -> Array:
         """Return what spreads each value of the flagged `columns` over its step.

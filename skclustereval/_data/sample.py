@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from .._distance.embedding import as_points
-from .._distance.kernels import Kernel, dense
+from .._distance.kernels import Kernel
 from .._distance.neighbors import ReferenceSet, nearest, nearest_others
 from .._utils.typing import Array, Matrix
+from .._utils.validation import plain_sparse
 from .dataset import Dataset, first_equal_rows
-from .lattice import MAX_SMOOTHED
-from .recording import smooth
+from .recording import ANGULAR, BY_COLUMN, FEW, are_few, make_continuous
 from .sampling import draw_rows
 
 MAX_ROWS = 10_000
@@ -29,19 +30,11 @@ MIN_COUNT = 5
 MOST_COUNT = 3
 # A row's neighbourhood ends where the next row is this many times further away.
 JUMP = 3
+# Rows are near copies if all others are this many times further away.
+NEAR_COPY = 10
 
 # The rows along each dimension that show a shape; fewer do in three columns or less.
 RESOLVED, RESOLVED_IN_SPACE = 12, 8
-
-_BY_COLUMN = (
-    "euclidean",
-    "sqeuclidean",
-    "manhattan",
-    "chebyshev",
-    "minkowski",
-    "seuclidean",
-    "mahalanobis",
-)
 
 
 class Rows(NamedTuple):
@@ -80,6 +73,8 @@ class PointSample:
         How many rows were left out for lying far outside all others.
     few : bool
         Whether the distinct rows are so few that their repeats are all the evidence.
+    is_dependent : bool or None
+        For a mostly categorical table, whether its variables depend on each other.
     """
 
     def __init__(self, data: Dataset, rows: Rows) -> None:
@@ -88,39 +83,61 @@ class PointSample:
         index, weights = rows
         is_outlier = find_outliers(data.kernel, index, weights / _unit(weights), rng)
         self.n_outliers = int(is_outlier.sum())
-        self._merge_copies(index[~is_outlier], weights[~is_outlier], rng)
+        index = index[~is_outlier]
+        weights = weights[~is_outlier]
+        self._continuous = found = make_continuous(data, index, weights, MAX_ROWS, rng)
+        if found is None:
+            groups = (
+                data.groups[index]
+                if data.precomputed
+                else first_equal_rows(data.X[index])
+            )
+            self.few = are_few(len(np.unique(groups)), len(index), data.n_features)
+            self.is_dependent = None
+            self.original = data
+            self._rows = index
+        else:
+            index, weights, groups = found.rows, found.weights, found.groups
+            self.few = False
+            self.is_dependent = found.is_dependent
+            self.original = Dataset(found.values, None, *found.distance)
+            self._rows = np.arange(len(index))
+        self.index = index
+        self.weights = weights
+        self._merge(groups, rng)
+        near_copies = self._near_copies()
+        if near_copies is not None:
+            self._merge(near_copies, rng)
+        self._count()
+
+    def _merge(self, groups: Array, rng: np.random.Generator) -> None:
+        """Make one point of each group of rows, and find the points' neighbours."""
+        _, first, merged = np.unique(groups, return_index=True, return_inverse=True)
+        self.index = self.index[first]
+        self.weights = np.bincount(merged, self.weights)
+        self._rows = self._rows[first]
         points = as_points(self.original.kernel, self._rows, MAX_COLUMNS, rng)
         self.data = Dataset(points - np.median(points, axis=0))
         self.points = self.data.X
         self.distances, self.neighbors = nearest_others(self.data.kernel, N_NEIGHBORS)
-        self._count()
 
-    def _merge_copies(
-        self, index: Array, weights: Array, rng: np.random.Generator
-    ) -> None:
-        """Make one point of equal rows, unless only rounding has made them equal."""
-        data = self.source
-        X = data.X if data.precomputed else data.X[index]
-        groups = data.groups[index] if data.precomputed else first_equal_rows(X)
-        n_distinct = len(np.unique(groups))
-        limit = min(4 * data.n_features, 16, len(index) / 2)
-        self.few = n_distinct <= max(limit, 2)
-        self.is_smoothed = False
-        may_smooth = data.metric in _BY_COLUMN and data.n_features <= MAX_SMOOTHED
-        if may_smooth and not self.few:
-            smoothed = smooth(dense(data[index]), groups, rng)
-            if smoothed is not None:
-                X, groups = smoothed
-                self.is_smoothed = True
-        _, first, merged = np.unique(groups, return_index=True, return_inverse=True)
-        self.index = index[first]
-        self.weights = np.bincount(merged, weights)
-        if self.is_smoothed:
-            self.original = Dataset(X[first], None, data.metric, data.params)
-            self._rows = np.arange(len(first))
-        else:
-            self.original = data
-            self._rows = self.index
+    def _near_copies(self) -> Array | None:
+        """Return groups of points, if most points are repeated measurements."""
+        first = self.distances[:, : MIN_COUNT - 1]
+        is_jump = first[:, 1:] > NEAR_COPY * first[:, :-1]
+        has_copies = is_jump.any(axis=1)
+        if has_copies.mean() <= 0.5:
+            return None
+        is_copy = np.logical_or.accumulate(is_jump[:, ::-1], axis=1)[:, ::-1]
+        links = plain_sparse(self.edges(is_copy.astype(float)))
+        links.eliminate_zeros()
+        n_groups, groups = connected_components(links, directed=False)
+        return groups if n_groups > FEW else None
+
+    @property
+    def is_smoothed(self) -> bool:
+        """Whether discrete values were made continuous."""
+        return self._continuous is not None
 
     def _count(self) -> None:
         """Limit the evidence of copies: they may be a cluster, but no peak in one."""
@@ -146,7 +163,7 @@ class PointSample:
     @property
     def has_columns(self) -> bool:
         """Whether distances come from the original columns in the ordinary way."""
-        return self.original.metric in (*_BY_COLUMN, "cosine", "correlation")
+        return self.original.metric in (*BY_COLUMN, *ANGULAR)
 
     @property
     def is_resolved(self) -> bool:
@@ -162,15 +179,17 @@ class PointSample:
     @cached_property
     def coordinates(self) -> Array:
         """Like `points`, but with discrete values as they were recorded."""
-        if not self.is_smoothed:
+        if self._continuous is None:
             return self.points
-        rng = np.random.default_rng(0)
-        return as_points(self.source.kernel, self.index, MAX_COLUMNS, rng)
+        recorded = Dataset(self._continuous.recorded, None, *self._continuous.distance)
+        return as_points(
+            recorded.kernel, self._rows, MAX_COLUMNS, np.random.default_rng(0)
+        )
 
     def edges(self, values: Array) -> Matrix:
         """Return the graph with these values from each point to its neighbours."""
         n, count = values.shape
-        targets = self.neighbors[:, :count].ravel()
+        targets = self.neighbors[:, :count].flatten()
         return sparse.csr_array(
             (values.ravel(), targets, count * np.arange(n + 1)), (n, n)
         )

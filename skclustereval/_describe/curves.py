@@ -29,7 +29,8 @@ _TITLES = {
 _VERDICTS = {
     "separated": "Separated clusters",
     "overlapping": "Overlapping clusters",
-    "none": "No structure",
+    "continuous": "No dip between the clusters",
+    "none": "No natural groups",
 }
 
 
@@ -132,7 +133,7 @@ def verdict(selector: Estimator) -> str:
     if text and getattr(test, "references", None):
         kind, z = list(test.z.items())[-1]
         text += (
-            f" (z = {z.max():.1f} against {len(test.references[kind])} single clouds)"
+            f" (z = {z.max():.1f} against {len(test.references[kind])} null samples)"
         )
     return text
 

@@ -9,9 +9,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils import _safe_indexing
 
 from .._cluster.cuts import N_COLUMNS
-from .._criteria.auto.criterion import Auto, structure_test, structures
-from .._criteria.auto.valleys import valley_columns
-from .._criteria.data import SearchData
 from .._data.columns import (
     Column,
     as_table,
@@ -24,11 +21,8 @@ from .._data.columns import (
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling
 from .._data.partition import MAX_PAIRED_CLUSTERS, Partition, Undefined
-from .._data.sampling import draw_rows
 from .._distance.embedding import as_points
-from .._estimators.fitting import Candidate
 from .._metrics.silhouette import cluster_silhouettes
-from .._utils.threads import single_blas_thread
 from .._utils.typing import Array, Data, Estimator, Metric, Params, Table
 from .._utils.validation import (
     check_in_memory,
@@ -38,6 +32,7 @@ from .._utils.validation import (
     plain_sparse,
     row_index,
 )
+from .boundaries import Judged
 from .curves import selection_curves
 from .description import describe
 from .features import Amount, is_text, is_year, read_features, texts_of
@@ -61,6 +56,7 @@ class Findings:
     structure: str
     clusters: Table
     phrases: list[list[str]]  # for each cluster, the parts of its description
+    boundaries: Table
     typical: list[dict[str, list[str]]]  # for each cluster, its rows' cells by column
     texts: set[str]  # the columns that hold phrases
     scatter: Params
@@ -149,8 +145,9 @@ def find(
         clusters["silhouette"] = cluster_silhouettes(part, size, 0)
         if part.k <= MAX_PAIRED_CLUSTERS:
             clusters |= least_separated(_with_coordinates(part, size))
+    judged = Judged(part, size)
     if structure == "untested":
-        structure = _structure(part, size)
+        structure = judged.structure()
     metric, params = part.data.asked
     scatter = projection(seen[0], part, seen[1], "auto", DRAWN_ROWS, 0, metric, params)
     typical, texts = _typical(tables, clusters)
@@ -164,10 +161,11 @@ def find(
         if n < len(part.kept) and part.k > 1
     ]
     return Findings(
-        verdict_of(part, structure, clusters, search),
+        verdict_of(part, structure, judged, search),
         structure,
         clusters,
         phrases,
+        judged.table(),
         typical,
         texts,
         scatter,
@@ -193,19 +191,6 @@ def _with_coordinates(part: Partition, size: int) -> Partition:
         Dataset(points, sample.weights[sample.kept]),
         part.classes[sample.codes[sample.kept]],
     )
-
-
-def _structure(part: Partition, size: int) -> str:
-    """Return the word that ``structure_`` would have if these labels had won."""
-    # Noise is sampled with the clusters, since it can fill the valleys between them.
-    labels = np.where(part.codes < part.k, part.codes, -1)
-    rows, weights = draw_rows(part.data.weights, size, np.random.default_rng(0))
-    sample = part.data.subset(rows)
-    data = SearchData(sample.X, (sample.metric, sample.params), weights, is_sample=True)
-    with single_blas_thread():
-        results = valley_columns(data, [Candidate({}, None, labels[rows])])
-        test = structure_test(data, results["valleys"][0], Auto().n_references)
-    return structures(results, test)[0]
 
 
 def _typical(

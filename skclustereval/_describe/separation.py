@@ -7,7 +7,11 @@ import numpy as np
 from .._data.partition import Partition
 from .._metrics.separation import row_shifts, separation_matrix
 from .._utils.threads import map_tasks
-from .._utils.typing import Params, Projection
+from .._utils.typing import Array, Params, Projection
+from .boundaries import Judged
+
+# The verdicts are from about this many rows.
+JUDGED_ROWS = 3_000
 
 
 def separation_table(
@@ -22,11 +26,21 @@ def separation_table(
         "labels": part.classes,
         "separation": separation_matrix(part, projection, cross_fit),
         "noise_count": part.penalized_weight,
+        "structure": _verdicts(part),
     } | (
         {}
         if pair is None
         else _histograms(part, pair, cross_fit and projection == "samples")
     )
+
+
+def _verdicts(part: Partition) -> Array:
+    """Return the matrix of verdicts, with '' where clusters are no neighbours."""
+    pairs = Judged(part, JUDGED_ROWS).pairs
+    verdicts = np.full((part.k, part.k), "", object)
+    a, b = pairs.codes.T
+    verdicts[a, b] = verdicts[b, a] = pairs.structure
+    return verdicts
 
 
 def _histograms(part: Partition, pair: tuple[Any, Any], cross_fit: bool) -> Params:

@@ -4,17 +4,19 @@ import numpy as np
 
 from .._data.labelling import Labelling
 from .._utils.typing import Estimator, Table
+from .boundaries import Judged
 from .text import format_share, shorten
 
-# Clusters fewer standard deviations apart than this run together.
-TOUCHING = 4
 N_LISTED = 6
 
 _MEANINGS = {
-    "separated": "They are separated: the rows thin out between any two.",
+    "separated": "They are separated: few rows lie between any two.",
     "overlapping": "They are overlapping: the data has groups, but some of them touch.",
-    "none": "Structure: none. The data is what one cloud would give, so any clusters "
-    "are a mere cut.",
+    "continuous": "They are continuous: the data has structure, but the density does "
+    "not dip between these clusters. They are segments of a gradient, or groups that "
+    "overlap heavily.",
+    "none": "No natural groups were found. Any segments are a convenient way to divide "
+    "the data.",
 }
 _ADVICE = (
     "What to try, if not done yet: put the columns on one scale, take logarithms of "
@@ -35,7 +37,7 @@ def size_of(clusters: Table, c: int) -> str:
 
 
 def verdict_of(
-    found: Labelling, structure: str, clusters: Table, search: Estimator
+    found: Labelling, structure: str, judged: Judged, search: Estimator
 ) -> list[str]:
     """Return the sentences that open a report."""
     strays = "no stray rows"
@@ -46,9 +48,11 @@ def verdict_of(
     sentences = [f"{counted(found.k, 'cluster')} in {total}, with {strays}."]
     if found.k == 1 and structure != "none":
         sentences.append("The data has groups that one cluster does not show.")
+    elif structure != "none" and not judged.follows_neighbors():
+        sentences.append("The data has groups, but these labels miss them.")
     else:
         sentences.append(_MEANINGS[structure])
-    if structure == "overlapping" and (pairs := _touching(clusters)):
+    if structure == "overlapping" and (pairs := _touching(judged.table())):
         more = f", and {counted(len(pairs) - N_LISTED, 'more pair')}" * (
             len(pairs) > N_LISTED
         )
@@ -64,14 +68,11 @@ def verdict_of(
     return sentences + [_ADVICE] * (structure == "none")
 
 
-def _touching(clusters: Table) -> list[str]:
-    """Name each cluster with its nearest, if they touch; the least separated first."""
-    pairs: dict[frozenset, str] = {}
-    for c in np.argsort(clusters["separation"], kind="stable"):
-        # Some pair does touch, so the least separated is named in any case.
-        if clusters["separation"][c] < (TOUCHING if pairs else np.inf):
-            a, b = clusters["label"][c], clusters["nearest_cluster"][c]
-            pairs.setdefault(
-                frozenset([a, b]), f"{shorten(a, 60)} and {shorten(b, 60)}"
-            )
-    return list(pairs.values())
+def _touching(boundaries: Table) -> list[str]:
+    """Name the pairs of clusters that are not separated; the least separated first."""
+    a, b = boundaries["label_a"], boundaries["label_b"]
+    return [
+        f"{shorten(a[i], 60)} and {shorten(b[i], 60)}"
+        for i in np.argsort(boundaries["strength"], kind="stable")
+        if boundaries["structure"][i] != "separated"
+    ]

@@ -120,11 +120,7 @@ class ClustererFitter:
         memory = _OneTree() if self.shares_tree else None
 
         def fit(params: Params) -> tuple[Estimator, Array]:
-            own = {
-                n.removeprefix(self.prefix): params[n]
-                for n in self.names
-                if n in params
-            }
+            own = {name.removeprefix(self.prefix): v for name, v in params.items()}
             model = configured(self.clusterer, **own)
             if memory is None:
                 return model, fit_labels(model, X, fit_params)

@@ -197,7 +197,9 @@ class RoutesFitter:
                 steps, fit_clusterer = start(params.get(ROUTE, 0))
             except Exception as error:
                 return Candidate(params, None, np.empty(0), error=error)
-            found = fit_clusterer(params)
+            others = {ROUTE, *self.routes[params.get(ROUTE, 0)].params}
+            found = fit_clusterer({k: v for k, v in params.items() if k not in others})
+            found = replace(found, params=params)
             if steps and not found.error:
                 return replace(found, estimator=make_pipeline(*steps, found.estimator))
             return found

@@ -24,6 +24,8 @@ from .style import (
     with_defaults,
 )
 
+FRAMES = {"continuous": ("#D55E00", "-"), "overlapping": ("#0072B2", "--")}
+
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -48,6 +50,9 @@ class SeparationDisplay(ClusterDisplay):
         For a pair, each cluster's rows in each bin.
     noise_count : float, default=0
         The number of noise rows.
+    structure : ndarray of shape (n_clusters, n_clusters), default=None
+        The verdicts of :func:`cluster_boundaries`, with an empty string for clusters
+        that are no neighbours. Pairs that are not separated get a frame.
 
     Attributes
     ----------
@@ -72,6 +77,7 @@ class SeparationDisplay(ClusterDisplay):
     edges: Array | None = None
     counts: Array | None = None
     noise_count: float = 0
+    structure: Array | None = None
 
     @documented
     def plot(
@@ -132,10 +138,44 @@ class SeparationDisplay(ClusterDisplay):
             image_kwargs,
             text_kwargs,
         )
+        if self.structure is not None:
+            self._draw_verdicts(ax, self.structure[np.ix_(shown, shown)])
         label_ticks(ax.xaxis, [self.labels[c] for c in shown])
         label_ticks(ax.yaxis, [self.labels[c] for c in shown])
         ax.set(xlabel="Cluster", ylabel="Cluster")
         return selection_remark(len(shown), len(self.labels), "least separated")
+
+    def _draw_verdicts(self, ax: Any, structure: Array) -> None:
+        """Frame the cells of the neighbours that are not separated."""
+        from matplotlib.patches import Rectangle
+
+        handles = {}
+        for verdict, (color, dashes) in FRAMES.items():
+            for i, j in np.argwhere(structure == verdict):
+                frame = Rectangle(
+                    (j - 0.44, i - 0.44),
+                    0.88,
+                    0.88,
+                    fill=False,
+                    ec=color,
+                    ls=dashes,
+                    lw=1.8,
+                )
+                handles[verdict] = ax.add_patch(frame)
+        if handles:
+            ax.legend(
+                handles.values(),
+                handles,
+                loc="lower left",
+                bbox_to_anchor=(0, -0.16),
+                ncols=2,
+                fontsize=8,
+                frameon=False,
+                borderaxespad=0,
+                borderpad=0,
+                columnspacing=0.8,
+                handlelength=1.2,
+            )
 
     def _draw_pair(
         self, ax: Any, pair: tuple[int, int], stairs_kwargs: Params | None
@@ -147,9 +187,10 @@ class SeparationDisplay(ClusterDisplay):
             style = with_defaults(stairs_kwargs, "patch", color=colors[c], fill=True)
             self.stairs_.append(ax.stairs(top, self.edges, baseline=bottom, **style))
         names = [shorten(self.labels[c]) for c in pair]
-        legend = ax.legend(
-            self.stairs_, ["a", "b"], title=f"Separation {self.separation[pair]:.1f}"
-        )
+        title = f"Separation {self.separation[pair]:.1f}"
+        if self.structure is not None and self.structure[pair]:
+            title += f", {self.structure[pair]}"
+        legend = ax.legend(self.stairs_, ["a", "b"], title=title)
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set(text=name, **literal(names))
         ax.set(xlabel="Position on the line between the centres", ylabel="Rows")

@@ -16,6 +16,12 @@ from .markup import Markup, joined, tag
 # So many bytes of cards show typical rows; so many of rows and cards are there at all.
 FULL_CARDS, ALL_CARDS = 600_000, 1_500_000
 LONGEST_TEXT = 240
+N_PAIRS = 12
+BETWEEN = {
+    "separated": "separated: few rows",
+    "overlapping": "overlapping: a dip",
+    "continuous": "continuous: no dip",
+}
 
 
 def _number(value: float, digits: int) -> str:
@@ -96,6 +102,33 @@ def _card(findings: Findings, c: int, color: str, full: bool) -> Markup:
     )
 
 
+def _boundaries(table: Table) -> Markup | None:
+    """Return the verdicts on neighbouring clusters, the least clear first."""
+    order = np.argsort(table["strength"], kind="stable")
+    if not len(order):
+        return None
+    titles = "Clusters", "Between them", "Strength"
+    head = tag("tr", (tag("th", title, scope="col") for title in titles))
+    a, b = table["label_a"], table["label_b"]
+    rows = (
+        tag(
+            "tr",
+            tag("th", f"{shorten(a[i])} and {shorten(b[i])}", scope="row"),
+            tag("td", BETWEEN[table["structure"][i]]),
+            tag("td", _number(table["strength"][i], 1)),
+        )
+        for i in order[:N_PAIRS]
+    )
+    note = "A strength of 0 is no dip, and 1 is ten times fewer rows than in a cluster."
+    if len(order) > N_PAIRS:
+        note += f" These are the {N_PAIRS} least clear of {len(order):,} boundaries."
+    return joined(
+        tag("h2", "Is each boundary real?"),
+        tag("div", tag("table", tag("thead", head), tag("tbody", rows)), class_="wide"),
+        tag("p", note, class_="note"),
+    )
+
+
 def body(findings: Findings) -> Markup:
     """Return the report as one element, with its style."""
     clusters, remarks = findings.clusters, list(findings.remarks)
@@ -147,6 +180,7 @@ def body(findings: Findings) -> Markup:
             "deviations; at about 4, two round clusters touch.",
             class_="note",
         ),
+        _boundaries(findings.boundaries),
         tag("h2", "What sets each apart"),
         tag(
             "p",

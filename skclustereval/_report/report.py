@@ -40,11 +40,13 @@ class ClusterReport:
     ----------
     verdict : list of str
         The sentences that open it.
-    structure : {"separated", "overlapping", "none"}
+    structure : {"separated", "overlapping", "continuous", "none"}
         How distinct the clusters are, as in ``KSelector.structure_``.
     clusters : dict of ndarray
         The table of :func:`describe_clusters`, with the ``silhouette``,
         ``nearest_cluster`` and ``separation`` of :func:`cluster_summary`.
+    boundaries : dict of ndarray
+        The table of :func:`cluster_boundaries`.
 
     Examples
     --------
@@ -57,11 +59,10 @@ class ClusterReport:
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self.verdict, self.structure, self.clusters = (
-            findings.verdict,
-            findings.structure,
-            findings.clusters,
-        )
+        self.verdict = findings.verdict
+        self.structure = findings.structure
+        self.clusters = findings.clusters
+        self.boundaries = findings.boundaries
 
     @classmethod
     @documented

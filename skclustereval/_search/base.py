@@ -166,7 +166,7 @@ class BaseSearch(
             source = self._source(X, y, params, settings)
             decision, candidates = run_search(source, settings)
             solutions = {
-                i: source.solution(candidates[i], str(decision.structures[i]))
+                i: source.solution(candidates[i], decision.structure(i))
                 for i in decision.levels
             }
 

@@ -1,13 +1,14 @@
 """From the results to a winner: by each criterion, and by a vote among them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._criteria.base import Comparison, Criterion, as_comparison
 from .._criteria.data import SearchData
-from .._utils.typing import Array, Table
+from .._utils.typing import Table
 from .levels import find_levels, peaks
 from .results import Results
 from .source import Settings
@@ -29,7 +30,7 @@ class Decision(NamedTuple):
     reason: str
     levels: list[int]  # the first is the winner
     runner_up: int | None
-    structures: Array  # for each candidate
+    structure: Callable[[int], str]  # of the candidate at a position
     structure_test: Any
 
 
@@ -91,12 +92,22 @@ def decide(
         (i for i in close if i != best and results.records[i].may_win), None
     )
     comparisons = (choice.comparison for choice in choices.values())
-    verdict = next((one for one in comparisons if one.structure is not None), None)
-    if verdict is None:
-        verdict = Comparison(structure=np.full(len(labels), "untested"))
-    structures = np.asarray(verdict.structure)
+    verdict = next(
+        (one for one in comparisons if one.structure is not None), Comparison()
+    )
+
+    @cache
+    def structure(i: int) -> str:
+        if verdict.structure is None or results.candidates[i].error:
+            return "untested"
+        return (
+            verdict.structure(i)
+            if callable(verdict.structure)
+            else str(verdict.structure[i])
+        )
+
     return Decision(
-        table, choices, reason, levels, runner_up, structures, verdict.structure_test
+        table, choices, reason, levels, runner_up, structure, verdict.structure_test
     )
 
 

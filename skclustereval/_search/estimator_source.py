@@ -27,7 +27,7 @@ from .._utils.validation import check_in_memory
 from .._utils.warn import warn
 from .counts import Counts
 from .inputs import as_rows, other_space, row_weights
-from .ranges import Scales, default_range
+from .ranges import Scales, default_range, one_cluster
 from .solution import Solution
 from .source import Entry, Settings
 
@@ -155,6 +155,8 @@ class EstimatorSource:
                 name, route.parts.clusterer, seen, self.weights, self.settings.distance
             )
             self.scales[i] = Scales(name, self.settings)
+            whole = one_cluster(name, route.parts.clusterer, self.data.X.shape[0])
+            return [{name: value} for value in values] + whole
         elif i in self.scales:
             own = results["estimator"] == route.name
             values = self.scales[i].refine({key: c[own] for key, c in results.items()})

@@ -8,7 +8,7 @@ from .._data.dataset import Dataset
 from .._distance.neighbors import ReferenceSet, nearest
 from .._estimators.clusterer import own_metric
 from .._estimators.foreign import flat, for_flat
-from .._utils.typing import Array, Data, Distance, Estimator, Table
+from .._utils.typing import Array, Data, Distance, Estimator, Params, Table
 from .source import Settings
 
 # Distances are read from about this many rows.
@@ -108,6 +108,19 @@ def default_range(
         and own != "min_cluster_size"
     )
     return (values**2 if squared else values).tolist()
+
+
+def one_cluster(name: str, clusterer: Estimator, n_rows: int) -> list[Params]:
+    """Return settings that give one cluster, if no value of `name` alone does."""
+    prefix = name.removesuffix("min_cluster_size")
+    if prefix == name or not hasattr(clusterer, "allow_single_cluster") or n_rows < 2:
+        return []
+    settings = {
+        "min_cluster_size": n_rows,
+        "min_samples": 1,
+        "allow_single_cluster": True,
+    }
+    return [{prefix + key: value for key, value in settings.items()}]
 
 
 class Scales:

@@ -159,6 +159,6 @@ def rank_clusterings(
     results = {"name": decision.results["param_value"]} | decision.results
     for key in ("estimator", "params", "param_value", "fit_time"):
         del results[key]
-    results["structure"] = decision.structures
+    results["structure"] = np.array([decision.structure(i) for i in range(len(codes))])
     results["rank"] = ranks(results["score"], decision.levels[0])
     return results

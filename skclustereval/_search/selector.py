@@ -159,7 +159,7 @@ class KSelector(BaseSearch):
         del self.results_["estimator"]
         self._runner_up = decision.runner_up
         if self._is_at_edge(decision, is_counted):
-            ((name, value),) = self.results_["params"][self.best_index_].items()
+            name, value = next(iter(self.results_["params"][self.best_index_].items()))
             warn(
                 f"The choice {name.rpartition('__')[2]}={value!r} is at the edge of "
                 "the range searched, so a better value may lie beyond it. Widen "
@@ -184,7 +184,7 @@ class KSelector(BaseSearch):
             # Very many separated clusters are found at once, and not by widening.
             has_widened = is_counted and len(values) > 3 and not self.cluster_range
             return has_widened and values[best] == values.max() >= USUAL_LIMIT
-        if decision.structures[best] == "none" or self._has_tie():
+        if decision.structure(best) == "none" or self._has_tie():
             return False
         if values[best] != values.min():
             return values[best] == values.max()

@@ -135,9 +135,10 @@ best_score_ : float
     Its score. Under the default criterion, another candidate may have a higher one.
 reason_ : str
     One sentence on why it won.
-structure_ : {"separated", "overlapping", "none", "untested"}
-    Whether the winner's clusters have gaps between them, there are groups but some
-    touch, or the data is what one cloud would give. Only ``"auto"`` tests that.
+structure_ : {"separated", "overlapping", "continuous", "none", "untested"}
+    Whether few rows lie between any two of the winner's clusters, the density dips
+    between only some or only a little, it dips nowhere, or the data is a single
+    unimodal distribution. Only ``"auto"`` tests that: see :ref:`verdict`.
 structure_test_ : StructureTest or None
     The evidence for that verdict.
 levels_ : list of int

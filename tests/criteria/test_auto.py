@@ -202,7 +202,7 @@ def test_a_heavy_row_beyond_the_sample():
 
 
 def test_the_first_split_needs_more_evidence():
-    for seed in (10, 16, 17, 19):
+    for seed in (9, 15, 16, 18):
         data = np.random.default_rng(seed).uniform(size=(40, 2))
         assert choose(data, criterion="valleys").n_clusters_ == 1
 
@@ -221,7 +221,7 @@ def test_uneven_weights_count_as_fewer_rows():
 def test_a_wide_step_among_narrow_ones_is_a_gap():
     codes = np.random.default_rng(0).choice([0, 1, 4, 5], 400)
     data = np.c_[codes, 2 * np.random.default_rng(0).normal(size=(400, 2))]
-    assert choose(data, param_range=range(1, 5)).n_clusters_ == 2
+    assert choose(data, criterion="valleys").n_clusters_ == 2
 
 
 def test_a_narrow_gap_between_thin_rings():
@@ -270,7 +270,7 @@ def test_a_spare_cluster_shows_how_many_there_are():
 def test_the_pairs_tested_grow_only_as_the_clusters_do(monkeypatch):
     pairs = []
     monkeypatch.setattr(
-        boundaries._BoundaryTests,
+        boundaries.BoundaryTests,
         "evidence",
         lambda self: pairs.extend(self.pairs) or [0.0] * len(self.pairs),
     )

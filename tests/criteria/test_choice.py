@@ -7,7 +7,7 @@ from skclustereval._criteria.auto.choice import choose
 from skclustereval._criteria.auto.valleys import support_of
 
 
-def table(quality, valleys=None, structure="overlapping", dense=False, **columns):
+def table(quality, valleys=None, has_groups=True, dense=False, **columns):
     counts = np.arange(1, len(quality) + 1)
     valleys = np.ones(len(quality)) if valleys is None else valleys
     results = {
@@ -21,7 +21,7 @@ def table(quality, valleys=None, structure="overlapping", dense=False, **columns
         "support": valleys,
         "weakest_valley": 0.5,
         "sample_assortativity": 0.99,
-        "structure": structure,
+        "has_groups": has_groups,
         "dense": dense,
     }
     return {k: np.broadcast_to(v, counts.shape) for k, v in (results | columns).items()}
@@ -30,14 +30,14 @@ def table(quality, valleys=None, structure="overlapping", dense=False, **columns
 @pytest.mark.parametrize(
     "results, best, reason",
     [
-        (table([0, 0.2, 0.3], structure="none"), 0, "No natural groups"),
+        (table([0, 0.2, 0.3], has_groups=False), 0, "No natural groups"),
         (
-            table([0, 0.2, 0.3], structure="none", score=[np.nan, 0.2, 0.3]),
+            table([0, 0.2, 0.3], has_groups=False, score=[np.nan, 0.2, 0.3]),
             2,
             "best allowed partition",
         ),
         (
-            table([0, 0.2], structure="none", noise_fraction=[0.9, 0]),
+            table([0, 0.2], has_groups=False, noise_fraction=[0.9, 0]),
             1,
             "best allowed partition",
         ),

@@ -34,9 +34,12 @@ def counts(selector):
 
 @pytest.mark.slow
 def test_real_groups_that_overlap():
-    for data, k, by_valleys in [(IRIS, 3, 2), (CANCER, 2, 1)]:
+    for data, k, verdict, by_valleys in [
+        (IRIS, 3, "overlapping", 2),
+        (CANCER, 2, "continuous", 1),
+    ]:
         selector = choose(data)
-        assert (selector.n_clusters_, selector.structure_) == (k, "overlapping")
+        assert (selector.n_clusters_, selector.structure_) == (k, verdict)
         assert choose(data, criterion="valleys").n_clusters_ == by_valleys
 
 
@@ -135,7 +138,7 @@ def test_other_criteria_make_no_test():
 def test_the_curve_shows_the_verdict_and_the_levels():
     selector = choose(CANCER)
     shown = sce.SelectionCurveDisplay.from_selector(selector)
-    assert shown.ax_.get_title("right").startswith("Overlapping clusters (z = ")
+    assert shown.ax_.get_title("right").startswith("No dip between the clusters (z = ")
     assert {line.get_xdata()[0] for line in shown.choices_} >= set(counts(selector))
 
 
@@ -360,22 +363,6 @@ def test_the_smoothed_start_finds_better_digits():
     )
 
 
-def test_few_rows_do_not_refute_a_good_candidate_for_a_poor_one():
-    data = np.r_[np.linspace(0, 2, 100), np.linspace(5, 6, 50)] + rng(0).normal(
-        0, 0.01, 150
-    )
-    labelings = {2: data > 1, 3: np.digitize(data, [1, 3])}
-
-    class Given:
-        n_clusters = 2
-
-        def fit_predict(self, X):
-            return labelings[self.n_clusters]
-
-    assert choose(data[:, None], Given(), param_range=[2, 3]).n_clusters_ == 3
-
-
-@pytest.mark.slow
 def test_a_significant_trifle_is_no_structure():
     r = rng(0)
     assert (

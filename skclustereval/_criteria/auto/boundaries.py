@@ -36,6 +36,8 @@ HOLLOW = 1.25
 SPARSER = 2
 # The neighbour whose distance says how far apart rows are.
 SPACING_RANK = 8
+# A row is misplaced if this share of its neighbours is in other clusters.
+MISPLACED = 0.8
 # At the margin: the rows that can line a chance gap, by the neighbour that sets
 # the scale of density.
 MARGIN_CHANCE = {1: 18, 4: 30, 12: 45}
@@ -50,6 +52,8 @@ class Boundaries(NamedTuple):
     shares: Array
     # The clusters too small to test.
     n_outliers: int
+    # The share of the rows that lie among the rows of other clusters.
+    misplaced: float = 0
 
     @property
     def n_tested(self) -> int:
@@ -66,44 +70,50 @@ class Boundaries(NamedTuple):
         points = np.where(self.evidence < 0, np.sqrt(self.shares), 1) * self.evidence
         gain = points.sum() - (FIRST_SPLIT if len(points) else 0)
         clustered = np.sqrt(1 - noise_fraction)
-        kept = OUTLIER_DISCOUNT**self.n_outliers * clustered
+        # A wrong label is worse than none.
+        kept = OUTLIER_DISCOUNT**self.n_outliers * clustered * (1 - self.misplaced) ** 2
         # Outliers and noise shrink a gain but never cancel it. Without a gain, a speck
         # among noise must not pass for one whole cluster.
         base = 1 if gain > 0 else clustered
         return base + gain - abs(gain) * (1 - kept)
 
 
-def _standard_errors(more: Array | float, fewer: Array | float) -> Array:
+def standard_errors(more: Array | float, fewer: Array | float) -> Array:
     # The square root of a Poisson count has variance 1/4.
     return np.sqrt(2) * (np.sqrt(more) - np.sqrt(fewer))
 
 
-def find_boundaries(sample: PointSample, codes: Array, k: int) -> Boundaries:
-    """Test `k` clusters, given the `codes` of the sample's points; `k` marks noise."""
+def testable(sample: PointSample, codes: Array, k: int) -> Array:
+    """Flag the clusters with enough rows to test, given the points' `codes`."""
     sizes = np.bincount(codes, sample.counts, k + 1)[:k]
     large = sizes >= MIN_COUNT
     for c in np.flatnonzero(~large & (sizes > 2.5)):  # three rows count if isolated
-        distances, own = (
-            sample.distances[codes == c],
-            codes[sample.neighbors[codes == c]] == c,
-        )
-        large[c] = (
-            distances[~own].min(initial=np.inf)
-            > ISOLATED * distances[own].max(initial=0)
-            > 0
-        )
-    n_outliers = k - int(large.sum())
-    if large.sum() < 2:
+        distances = sample.distances[codes == c]
+        is_own = codes[sample.neighbors[codes == c]] == c
+        width = distances[is_own].max(initial=0)
+        large[c] = distances[~is_own].min(initial=np.inf) > ISOLATED * width > 0
+    return large
+
+
+def among(is_tested: Array, codes: Array) -> Array:
+    """Return codes that number only the flagged clusters, with -1 for other rows."""
+    return np.append(np.where(is_tested, np.cumsum(is_tested) - 1, -1), -1)[codes]
+
+
+def find_boundaries(sample: PointSample, codes: Array, k: int) -> Boundaries:
+    """Test `k` clusters, given the `codes` of the sample's points; `k` marks noise."""
+    is_tested = testable(sample, codes, k)
+    n_outliers = k - int(is_tested.sum())
+    if is_tested.sum() < 2:
         return Boundaries(np.empty(0), np.empty(0), n_outliers)
-    renumbered = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)
-    tests = _BoundaryTests(sample, renumbered[codes])
+    tests = BoundaryTests(sample, among(is_tested, codes))
     graph: list[dict[int, float]] = [{} for _ in range(tests.k)]
     for (a, b), value in zip(tests.pairs.tolist(), tests.evidence(), strict=True):
         graph[a][b] = graph[b][a] = value
     others = np.argsort(tests.spacings, kind="stable")[1:]
     evidence = [_prominence(graph, tests.spacings, c) for c in others]
     shares = tests.sizes[others] / tests.sizes.max()
-    return Boundaries(np.array(evidence), shares, n_outliers)
+    return Boundaries(np.array(evidence), shares, n_outliers, tests.misplaced)
 
 
 def _prominence(graph: list[dict[int, float]], spacings: Array, start: int) -> float:
@@ -123,7 +133,9 @@ def _prominence(graph: list[dict[int, float]], spacings: Array, start: int) -> f
     return CERTAIN
 
 
-class _BoundaryTests:
+class BoundaryTests:
+    """The boundaries between the clusters of a sample; the code -1 is in none."""
+
     def __init__(self, sample: PointSample, codes: Array) -> None:
         self.sample, self.k = sample, codes.max() + 1
         # Setting rows aside as noise or outliers must not dig a valley, so they count
@@ -146,6 +158,12 @@ class _BoundaryTests:
         # The edges of the neighbour graph that cross from one cluster to another.
         theirs = codes[sample.neighbors]
         crossing = np.flatnonzero(theirs != codes[:, None])
+        # Labels that ignore where rows lie can leave the valleys as they are.
+        n_crossing = np.bincount(crossing // theirs.shape[1], minlength=len(codes))
+        is_misplaced = (n_crossing >= MISPLACED * theirs.shape[1]) & (
+            found.n_members[codes] > 2 * theirs.shape[1]
+        )
+        self.misplaced = float(self.say @ is_misplaced / self.say.sum())
         self.ends = crossing // theirs.shape[1], sample.neighbors.ravel()[crossing]
         self.lengths = sample.distances.ravel()[crossing]
         self.pairs, self.pair_of_edge = self._neighboring_pairs()
@@ -181,13 +199,25 @@ class _BoundaryTests:
             < (HOLLOW * usual) ** 2
         )
 
-    def evidence(self) -> list[float]:
-        """Return, for each pair, the better of the two views of its boundary."""
-        evidence, (a, b) = np.full(len(self.pairs), REFUTED), self.pairs.T
+    def has_axis(self, pairs: Array) -> Array:
+        """Flag the pairs of clusters whose centres differ and lie among their rows."""
+        a, b = pairs.T
         solid = np.array([self._is_solid(c) for c in range(self.k)])
         apart = squared_norms(self.centers[a] - self.centers[b]) > 0
-        if (axial := solid[a] & solid[b] & apart).any():
-            evidence[axial] = np.maximum(self._along_axes(self.pairs[axial]), REFUTED)
+        return solid[a] & solid[b] & apart
+
+    def evidence(self) -> list[float]:
+        """Return, for each pair, the better of the two views of its boundary."""
+        evidence = np.full(len(self.pairs), REFUTED)
+        axial = self.has_axis(self.pairs)
+        if axial.any():
+            evidence[axial] = np.maximum(self.along_axes(self.pairs[axial])[0], REFUTED)
+        return self.at_margins(evidence).tolist()
+
+    def at_margins(self, evidence: Array) -> Array:
+        """Return, for each pair, the better of `evidence` and that at its margin."""
+        evidence = evidence.copy()
+        a, b = self.pairs.T
         for rank, chance in MARGIN_CHANCE.items():
             # The least reachability distance across, and the rows dense enough for it.
             radii, widths = self.sample.radius(rank), np.full(len(a) + 1, np.inf)
@@ -200,7 +230,7 @@ class _BoundaryTests:
                     a[i], b[i], widths[i], rank, chance, evidence[i]
                 )
                 evidence[i] = max(evidence[i], found)
-        return np.minimum(evidence, CERTAIN).tolist()
+        return np.minimum(evidence, CERTAIN)
 
     def _project(self, own: int, others: Array, rivals: Array) -> tuple[Array, Array]:
         """Return signed distances from the planes midway to `others`, and which count.
@@ -231,8 +261,11 @@ class _BoundaryTests:
         # Without a face, the pair is judged whole.
         return places, facing | (facing @ say == 0)[:, None]
 
-    def _along_axes(self, pairs: Array) -> Array:
-        """Count rows in windows along the line between each pair of centres."""
+    def along_axes(self, pairs: Array) -> tuple[Array, Array]:
+        """Count rows in windows along the line between each pair of centres.
+
+        Return the evidence of a valley, and its height as a share of the lower peak.
+        """
         every = np.arange(self.k)
         rivals = nearest(EuclideanKernel(self.centers), every, every, N_RIVALS + 1)[1][
             :, 1:
@@ -255,8 +288,10 @@ class _BoundaryTests:
         counts = self.sample.counts[rows], pair, np.arange(len(pair) + 1)
         heights = sparse.csc_array(counts, (len(pairs), len(pair))) @ windows
         peaks, valleys = heights[:, :2].min(axis=1), heights[:, 2:].min(axis=1)
-        evidence = _standard_errors(DEPTH * peaks, valleys) - AXIS_CHANCE
-        return np.where(stop > start, evidence, REFUTED)
+        evidence = standard_errors(DEPTH * peaks, valleys) - AXIS_CHANCE
+        return np.where(stop > start, evidence, REFUTED), valleys / np.maximum(
+            peaks, 1e-9
+        )
 
     def _at_margin(
         self, a: int, b: int, width: float, rank: int, chance: int, to_beat: float
@@ -268,7 +303,7 @@ class _BoundaryTests:
             for m in (self.members[a], self.members[b])
         ]
         most = min(sample.counts[rows].sum() for rows in dense)
-        if _standard_errors(most, chance) <= to_beat:
+        if standard_errors(most, chance) <= to_beat:
             return to_beat
         lining = []
         for rows, opposite in zip(
@@ -282,7 +317,7 @@ class _BoundaryTests:
                 # background keeps the dense rows far from the crossing.
                 counted |= sample.radius(rank)[rows] < width / 3
             lining.append(sample.counts[rows] @ counted)
-        return float(_standard_errors(min(lining), chance))
+        return float(standard_errors(min(lining), chance))
 
 
 # The two peaks, then the places where the valley may lie.

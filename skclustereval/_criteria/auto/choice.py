@@ -23,7 +23,7 @@ def choose(results: Table, tolerance: float) -> Choice:
     quality = results["quality"]
     eligible = ~np.isnan(results["score"])
 
-    if (results["structure"][eligible] == "none").all():
+    if not results["has_groups"].any():
         whole = eligible & is_one_cluster(results)
         if whole.any():
             reason = "No natural groups were found, so the answer is one cluster."

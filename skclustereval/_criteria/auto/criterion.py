@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from ..._data.labelling import adjusted_rand
+from ..._data.labelling import Labelling, adjusted_rand
 from ..._data.sample import N_NEIGHBORS
 from ..._estimators.fitting import Candidate
 from ..._utils.typing import Array, Params, Table
@@ -17,6 +17,7 @@ from .choice import best_supported, choose
 from .quality import qualities
 from .structure import StructureTest, compare_with_clouds
 from .valleys import labelling, support_of, valley_columns
+from .verdict import judge_pairs, structure_of
 
 # With fewer rows to a cluster, a valley may be chance.
 TESTABLE = 20
@@ -51,7 +52,7 @@ class Auto(Criterion):
     >>> from skclustereval import Auto, KSelector
     >>> selector = KSelector(criterion=Auto(tolerance=0), random_state=0)
     >>> print(selector.fit(load_iris().data).reason_)
-    This candidate has the highest quality, 0.2...
+    This candidate has the highest quality, 0.3...
     """
 
     def __init__(
@@ -88,7 +89,8 @@ class Auto(Criterion):
         return columns | {
             "dense": sample.few | (sample.is_resolved & has_rows),
             "score": np.where(np.isnan(columns["valleys"]), np.nan, columns["quality"]),
-            "_labels": labelings,
+            "_sample_labels": labelings,
+            "_labels": [candidate.labels for candidate in candidates],
         }
 
     def compare(self, data: SearchData, results: Table) -> Comparison:
@@ -97,7 +99,7 @@ class Auto(Criterion):
         support = support_of(results, bool(data.count_name))
         columns = {
             "support": support,
-            "structure": structures(results, test),
+            "has_groups": np.full(len(support), test.found),
             "same_as": simplest_equals(results),
             "one_cluster_score": np.zeros(len(support)),
         }
@@ -108,7 +110,7 @@ class Auto(Criterion):
         top = np.nanmax(quality)
         interest = np.where((quality > 0) & (quality >= top / 2), quality, np.nan)
         finest = best_supported(results | columns)
-        if columns["structure"][finest] == "separated":
+        if test.found and results["weakest_valley"][finest] > 0:
             interest[finest] = np.inf
         is_near = quality >= (1 - self.tolerance) * max(quality[best], top)
         is_other = results["n_tested"] != results["n_tested"][best]
@@ -119,7 +121,7 @@ class Auto(Criterion):
             runner_up=is_near & is_other & test.found,
             interest=interest,
             promising=(support == support[finest]) | (quality == top),
-            structure=columns["structure"],
+            structure=lambda i: verdict(data, results["_labels"][i], test),
             structure_test=test,
         )
 
@@ -135,16 +137,21 @@ class Auto(Criterion):
         return max(reach_beyond(seen), data.cached(look_ahead).limit)
 
 
-def structures(results: Table, test: StructureTest) -> Array:
-    """Return what ``structure_`` would be for each candidate."""
-    words = np.where(results["weakest_valley"] > 0, "separated", "overlapping")
-    return words if test.found else np.full(len(words), "none")
+def verdict(data: SearchData, labels: Array, test: StructureTest) -> str:
+    """Return what ``structure_`` is if these labels win."""
+    found = Labelling(labels, data.sample_weight)
+    if not test.found or not found.k:
+        return "none"
+    return structure_of(judge_pairs(data.cached(point_sample), found), found.k)
 
 
 def structure_test(
     data: SearchData, support: float, n_references: int
 ) -> StructureTest:
     """Look for valleys in any partition, or else compare with null distributions."""
+    is_dependent = data.cached(point_sample).is_dependent
+    if is_dependent is not None:
+        return StructureTest(is_dependent, 1, dependent=is_dependent)
     if support <= 1:
         support = max(data.cached(look_ahead).support, data.cached(coarse_support))
     if support > 1:
@@ -160,7 +167,7 @@ def simplest_equals(results: Table) -> Array:
     names = results["estimator"].tolist()
     ranks = np.array([names.index(name) for name in names])
     eligible = ~np.isnan(results["score"])
-    labels = results["_labels"]
+    labels = results["_sample_labels"]
     same_as = np.arange(len(names))
     for i in np.flatnonzero(eligible):
         simpler = eligible & (ranks < ranks[i])

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse, stats
-from sklearn import config_context
-from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
+from ..._cluster.lloyd import Lloyd
 from ..._data.dataset import Dataset
+from ..._data.recording import ANGULAR
 from ..._distance.kernels import dense
 from ..._utils.threads import single_blas_thread
 from ..._utils.typing import Array
@@ -41,6 +41,9 @@ class StructureTest:
     references : dict of ndarray of shape (n_references, n_cuts)
         The same for single clouds that are like the data in its ``"columns"`` and, if
         it beat those, in its principal ``"components"``.
+    dependent : bool or None
+        For a mostly categorical table, whether its columns depend on each other. That
+        is then the only test.
     """
 
     found: bool
@@ -48,6 +51,7 @@ class StructureTest:
     n_clusters: Array = field(default_factory=lambda: np.empty(0, int))
     tightness: Array = field(default_factory=lambda: np.empty(0))
     references: dict[str, Array] = field(default_factory=dict)
+    dependent: bool | None = None
 
     @property
     def z(self) -> dict[str, Array]:
@@ -65,30 +69,33 @@ def _z(tightness: Array, references: Array) -> Array:
 def compare_with_clouds(data: SearchData, n_references: int) -> StructureTest:
     """Test whether k-means cuts the data more tightly than single clouds like it."""
     sample, rng = data.cached(point_sample), np.random.default_rng(0)
-    if sample.few or len(sample.counts) <= 2 * CUTS[-1]:
+    cuts = [k for k in CUTS if 2 * k < len(sample.counts)]
+    if sample.few or len(cuts) < 2:
         return StructureTest(False, 1)
     some, original = sample.draw(N_ROWS)
     X = _most_varying(original) if sample.has_columns else sample.points[some]
     references: dict[str, Array] = {}
-    with single_blas_thread(), config_context(skip_parameter_validation=True):
+    with single_blas_thread():
         components = _components(X)
-        tightness, passed = _tightness(components), np.ones(len(CUTS), bool)
+        tightness, passed = _tightness(components, cuts), np.ones(len(cuts), bool)
         clouds = {
-            "columns": _like_columns(X, rng),
+            "columns": map(_components, _null_columns(original, X, rng)),
             "components": _like_components(components, rng),
         }
-        kinds = list(clouds) if sample.has_columns else ["components"]
+        # A few rows with their own values in each column could hardly look different.
+        by_columns = sample.has_columns and len(cuts) == len(CUTS)
+        kinds = list(clouds) if by_columns else ["components"]
         for kind, needed in zip(kinds, Z_NEEDED, strict=False):
             if passed.any():
                 values = np.array(
-                    [_tightness(next(clouds[kind])) for _ in range(n_references)]
+                    [_tightness(next(clouds[kind]), cuts) for _ in range(n_references)]
                 )
                 passed &= _z(tightness, values) > needed
                 passed &= (kind == "columns") | (
                     tightness > values.mean(axis=0) + LEAST_EXCESS
                 )
                 references[kind] = values
-    return StructureTest(bool(passed.any()), 1, np.array(CUTS), tightness, references)
+    return StructureTest(bool(passed.any()), 1, np.array(cuts), tightness, references)
 
 
 def _most_varying(data: Dataset) -> Array:
@@ -110,16 +117,27 @@ def _components(X: Array) -> Array:
     return (left * lengths)[:, lengths > 1e-9 * lengths[0]] / lengths[0]
 
 
-def _tightness(X: Array) -> Array:
-    fits = [KMeans(k, n_init=1, random_state=0).fit(X) for k in CUTS]
+def _tightness(X: Array, cuts: list[int]) -> Array:
+    lloyd = Lloyd(X - X.mean(axis=0), np.ones(len(X)))
+    rng = np.random.default_rng(0)
+    fits = [lloyd.run(lloyd.seeds(k, rng)) for k in cuts]
     offsets = [
-        X - X.mean(axis=0),
-        *(X - fit.cluster_centers_[fit.labels_] for fit in fits),
+        lloyd.X,
+        *(lloyd.X - fit.centers[fit.labels] for fit in fits),
     ]
     totals = np.log(
         [np.linalg.norm(offset, axis=1).sum() + 1e-12 for offset in offsets]
     )
     return totals[0] - totals[1:]
+
+
+def _null_columns(data: Dataset, X: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Return `_like_columns` of `X`, which is what the metric makes of `data`."""
+    if data.metric in ANGULAR and data.n_features <= N_COLUMNS:
+        # The directions of unimodal rows lie on a sphere, which is not unimodal.
+        samples = _like_columns(dense(data[:]), rng)
+        return (data.kernel.coordinates(rows, slice(None)) for rows in samples)
+    return _like_columns(X, rng)
 
 
 def _like_columns(X: Array, rng: np.random.Generator) -> Iterator[Array]:
@@ -143,7 +161,7 @@ def _like_columns(X: Array, rng: np.random.Generator) -> Iterator[Array]:
         normal = rng.normal(size=(n, len(factor)))
         rotated = np.linalg.qr(normal - normal.mean(axis=0))[0] @ factor
         np.put_along_axis(cloud, np.argsort(rotated, axis=0), values, 0)
-        yield _components(cloud)
+        yield cloud
 
 
 def _like_components(X: Array, rng: np.random.Generator) -> Iterator[Array]:
