@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._data.labelling import sorted_in_groups
 from .._distance.kernels import dense
 from .._utils.typing import Array, Matrix
 
@@ -25,23 +26,36 @@ def bisect(X: Matrix, weights: Array, centers: Array, labels: Array, rng: Any) -
     """Find the cuts of the clusters with these means."""
     k, n = len(centers), len(labels)
 
+    each = np.arange(n)
+    # With few clusters, products with all of them are quicker than gathering rows.
+    is_few = k <= 32 and not sparse.issparse(X)
+
     def project(axes: Array) -> Array:
-        if sparse.issparse(X):
-            products = (X @ axes.T)[np.arange(n), labels]
+        if is_few or sparse.issparse(X):
+            products = (X @ axes.astype(X.dtype).T).take(each * k + labels)
         else:
             products = np.einsum("ij,ij->i", X, axes.astype(X.dtype)[labels])
         return products - (centers * axes).sum(axis=1)[labels]
 
+    def sums(factors: Array) -> Array:
+        if not is_few:
+            return dense(
+                sparse.csc_array((factors, labels, np.arange(n + 1)), (k, n)) @ X
+            )
+        members = np.zeros((k, n), X.dtype)
+        members[labels, each] = factors / np.abs(factors).max(initial=1e-300)
+        return members @ X * np.abs(factors).max()
+
     # Power iterations.
     along = rng.normal(size=n)
     for _ in range(4):
-        pull = sparse.csc_array((weights * along, labels, np.arange(n + 1)), (k, n))
-        axes = dense(pull @ X) - np.bincount(labels, pull.data, k)[:, None] * centers
+        pulls = weights * along
+        axes = sums(pulls) - np.bincount(labels, pulls, k)[:, None] * centers
         axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300)
         along = project(axes)
 
     # The fall in inertia for a cut after each row, in order along its axis.
-    order = np.lexsort([along, labels])
+    order = sorted_in_groups(along, labels)
     owner, sizes = labels[order], np.bincount(labels, weights, k)
     totals = np.bincount(labels, weights * along, k)
     before = np.cumsum(weights[order]) - (np.cumsum(sizes) - sizes)[owner]

@@ -17,6 +17,7 @@ from .._distance.embedding import as_points
 from .._distance.kernels import EuclideanKernel, dense, unit_rows
 from .._utils.typing import Array
 from .._utils.validation import plain_sparse
+from .communities import communities, connected_parts
 from .kmeans_path import KMeansPath
 from .lloyd import Lloyd
 
@@ -155,6 +156,49 @@ class SpanningTreeCut(Cut):
         a, b = self.ends[: self.n - self.nearest_count(k)].T
         graph = sparse.csr_array((np.ones(len(a)), (a, b)), (self.n, self.n))
         return connected_components(plain_sparse(graph), directed=False)[1]
+
+
+class Communities:
+    """Communities of the neighbour graph, at any resolution."""
+
+    def __init__(self, sample: PointSample) -> None:
+        self.graph = sample.graph
+        self.fewest = connected_components(plain_sparse(self.graph), directed=False)[0]
+        self.found: dict[float, Array] = {}
+
+    def labels(self, resolution: float) -> Array:
+        """Return a label for each point."""
+        if resolution not in self.found:
+            labels = communities(self.graph, resolution, np.random.default_rng(0))
+            self.found[resolution] = connected_parts(self.graph, labels)
+        return self.found[resolution]
+
+    def resolution_near(self, k: int) -> float:
+        """Return a resolution that gives about `k` clusters, after trying one more."""
+        self.labels(1.0)
+        if k not in self._counts().values() and k >= self.fewest:
+            self.labels(self._guess(k))
+        counts = self._counts()
+        return min(counts, key=lambda resolution: abs(counts[resolution] - k))
+
+    def _counts(self) -> dict[float, int]:
+        return {
+            resolution: labels.max() + 1 for resolution, labels in self.found.items()
+        }
+
+    def _guess(self, k: int) -> float:
+        """Interpolate between the resolutions so far, on logarithmic axes."""
+        counts = self._counts()
+        below = max((r for r in counts if counts[r] < k), default=None)
+        above = min((r for r in counts if counts[r] > k), default=None)
+        if below is None or above is None:
+            # The number of communities grows about as the root of the resolution.
+            known = above or below or 1.0
+            guess = known * (k / counts[known]) ** 2 * (1.1 if below else 0.7)
+        else:
+            share = np.log(k / counts[below]) / np.log(counts[above] / counts[below])
+            guess = below * (above / below) ** share
+        return float(f"{guess:.3g}")
 
 
 # From the simplest model to the most flexible.

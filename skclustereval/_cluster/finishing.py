@@ -154,7 +154,9 @@ def label_all_rows(
     for i, (source, names) in labellers.items():
         model = candidates[i].estimator
         found = tallies[source]
-        ranks = ranks_by_size(np.bincount(names, found.sizes, model.n_clusters))
+        ranks = ranks_by_size(
+            np.bincount(names, found.sizes, len(getattr(model, "cluster_centers_", ())))
+        )
         names = ranks[names]
         if i in refined:
             model = with_centers(centers[source], model.random_state, X)

@@ -116,11 +116,11 @@ class Lloyd:
             n_trials = 2 + int(np.log(k)) if i else 1
             reached = np.cumsum(odds)
             trials = reached.searchsorted(rng.random(n_trials) * reached[-1])
-            products = (self.X @ dense(self.X[trials]).T).T
-            found = self.norms - 2 * products + self.norms[trials, None]
-            np.clip(found, 0, squares, out=found)
+            found = (-2 * dense(self.X[trials])) @ self.X.T + self.norms
+            found += self.norms[trials, None]
+            np.minimum(found, squares, out=found)
             best = (found @ self.weights).argmin()
             chosen.append(trials[best])
-            squares = found[best]
+            squares = np.maximum(found[best], 0)
             odds = squares * self.weights
         return dense(self.X[chosen])

@@ -13,7 +13,7 @@ from .._data.dataset import Dataset, first_equal_rows
 from .._data.labelling import group_medians
 from .._data.partition import MAX_PAIRED_CLUSTERS, Partition
 from .._data.stream import Stream
-from .._distance.kernels import unit_rows
+from .._distance.kernels import squared_norms, unit_rows
 from .._metrics.separation import separations
 from .._utils.memory import blocks, slices
 from .._utils.threads import map_tasks
@@ -113,7 +113,7 @@ def _settled(data: Dataset, centers: Array) -> Partition:
     )
 
 
-def _misfits(
+def misfits(
     start: int, X: Data, weights: Data, centers: Centers, limits: Array, share: float
 ) -> deque[Array]:
     """Return the rows of a block, up to a `share`, that lie furthest beyond limits."""
@@ -125,23 +125,31 @@ def _misfits(
     return deque([found.data.unscale(found.data.X[furthest])])
 
 
+def _widest(part: Partition, widths: Array) -> float:
+    """Return the mean square above which a cluster may be the rows of several.
+
+    Such a cluster is wider than most, and not small beside the spread of the centres.
+    """
+    between = squared_norms(part.means - part.means.mean(axis=0)).mean()
+    return max(MISFIT * np.quantile(widths, 0.25), between / 8)
+
+
 def _with_misfits(part: Partition, stream: Stream) -> tuple[Array, Array] | None:
     """Return some rows of each cluster and those of all that fit none, with labels."""
     rows, kept = part.data.X, part.kept
     usual = group_medians(part.residuals[kept], part.weights[kept], part.codes[kept])
-    # A very wide cluster may be only the rows of several rare ones.
-    limits = MISFIT * np.minimum(usual, MISFIT * np.quantile(usual, 0.25))
+    limits = MISFIT * np.minimum(usual, _widest(part, usual))
     limits *= (part.sizes + 1) / (part.sizes - 1)
     centers, share = Centers(part.means, rows.dtype), len(rows) / 4 / stream.n_rows
-    misfits = np.vstack(stream.reduce(_misfits, centers, limits, share))
-    if len(misfits) < LEAST_ROWS:
+    others = np.vstack(stream.reduce(misfits, centers, limits, share))
+    if len(others) < LEAST_ROWS:
         return None
-    misfits = misfits[np.unique(first_equal_rows(misfits))].astype(rows.dtype)
+    others = others[np.unique(first_equal_rows(others))].astype(rows.dtype)
     known = np.sort(np.concatenate([own[:JUDGED_ROWS] for own in part.members]))
     known = known[part.residuals[known] <= limits[part.codes[known]]]
     return (
-        np.vstack([rows[known], np.random.default_rng(0).permutation(misfits)]),
-        np.r_[part.codes[known], np.full(len(misfits), -1)],
+        np.vstack([rows[known], np.random.default_rng(0).permutation(others)]),
+        np.r_[part.codes[known], np.full(len(others), -1)],
     )
 
 
@@ -153,7 +161,7 @@ def _clustered(rows: Array, labels: Array, k: float) -> Partition:
     if (part := Partition(data, labels, "ignore")).k < MANY / 4:
         return part
     widths = np.append(part.inertias / np.maximum(part.sizes - 1, 1), np.inf)
-    rest = np.flatnonzero(widths[part.codes] > 2 * MISFIT * np.quantile(widths, 0.25))
+    rest = np.flatnonzero(widths[part.codes] > 2 * _widest(part, widths))
     labels[rest] = -1
     if n_pieces := min(len(rest) // JUDGED_ROWS, int(k)):
         seeds = Centers(rows[rest[:n_pieces]].astype(float), rows.dtype)
@@ -182,7 +190,11 @@ def _merged(part: Partition) -> Partition:
     into = np.where(gaps.min(axis=1) < APART, gaps.argmin(axis=1), np.arange(part.k))
     while (into[into] != into).any():
         into = into[into]
-    return Partition(part.data, np.append(into, -1)[part.codes], "ignore")
+    if (into == np.arange(part.k)).all():
+        return part
+    merged = Partition(part.data, np.append(into, -1)[part.codes], "ignore")
+    # The pieces of one cluster may have gathered around two of them.
+    return _merged(merged) if merged.k > 1 else merged
 
 
 def find_many(

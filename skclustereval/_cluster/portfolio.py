@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from .._estimators.fitting import Candidate, attempt
 from .._utils.threads import single_blas_thread
 from .._utils.typing import Array, Data, Distance, Estimator, Metric, Params, Seed
 from .._utils.validation import check_option, draw_seed
-from .cuts import METHODS, Cut
+from .cuts import METHODS, Communities, Cut
 from .kmeans import KMeansSearch
 
 
@@ -34,8 +34,12 @@ class SampleCut(ClusterMixin, BaseEstimator):
     ----------
     n_clusters : int, default=2
         The number of clusters. The spanning tree gives as near to it as its gaps allow.
-    method : {"kmeans", "ward", "spectral", "spanning_tree"}, default="ward"
-        How to cut: see :ref:`portfolio`.
+        ``"louvain"`` ignores it.
+    method : {"kmeans", "ward", "spectral", "louvain", "spanning_tree"}, default="ward"
+        The algorithm: see :ref:`portfolio`.
+    resolution : float, default=1.0
+        For ``"louvain"``, the resolution of the modularity. A higher one gives more
+        clusters. :class:`KSelector` varies this in place of `n_clusters`.
     metric : str or callable, default="euclidean"
         The distance between rows.
     metric_params : dict, default=None
@@ -62,12 +66,14 @@ class SampleCut(ClusterMixin, BaseEstimator):
         n_clusters: int = 2,
         *,
         method: str = "ward",
+        resolution: float = 1.0,
         metric: Metric = "euclidean",
         metric_params: Params | None = None,
         random_state: Seed = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.method = method
+        self.resolution = resolution
         self.metric = metric
         self.metric_params = metric_params
         self.random_state = random_state
@@ -75,11 +81,12 @@ class SampleCut(ClusterMixin, BaseEstimator):
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Find the clusters of `X`. Weights bear on the sample, and on k-means."""
         check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)
-        check_option("method", self.method, METHODS)
+        check_scalar(self.resolution, "resolution", Real, min_val=0)
+        check_option("method", self.method, [*METHODS, "louvain"])
         data = Dataset(X, sample_weight, self.metric, self.metric_params)
         rows = Rows.drawn(data, seed=draw_seed(self.random_state))
         cuts = Cuts(PointSample(data, rows))
-        self.labels_ = cuts.labels(self.method, self.n_clusters)
+        self.labels_ = cuts.labels(self.method, self.n_clusters, self.resolution)
         validate_data(self, X, skip_check_array=True)
         return self
 
@@ -116,18 +123,30 @@ class Cuts:
         # Equal rows can be several points of the sample, but must get one label.
         return places[data.groups] if self.sample.is_smoothed else places
 
-    def labels(self, method: str, k: int) -> Array:
+    @cached_property
+    def communities(self) -> Communities:
+        """The method that takes a resolution."""
+        return Communities(self.sample)
+
+    def labels(self, method: str, k: int, resolution: float) -> Array:
         """Return the labels of all rows, with the largest cluster first."""
         n_points = len(self.sample.index)
-        if k > n_points:
+        if method == "louvain":
+            labels = (
+                self.communities.labels(resolution)
+                if n_points > 1
+                else np.zeros(1, int)
+            )
+        elif k > n_points:
             raise ValueError(
                 f"n_clusters={k} is more than the n_samples={n_points} distinct rows "
                 "that are clustered."
             )
-        labels = np.arange(n_points) % k
-        if 1 < k < n_points:
+        elif 1 < k < n_points:
             with single_blas_thread():
                 labels = self[method].labels(k)
+        else:
+            labels = np.arange(n_points) % k
         labels = labels[self.places]
         return ranks_by_size(np.bincount(labels, self.sample.source.weights))[labels]
 
@@ -187,7 +206,9 @@ class Portfolio:
         """Fit the candidate of a number of clusters and a method."""
         return attempt(lambda: self._fit(**params), params)
 
-    def _fit(self, n_clusters: int, method: str = "kmeans") -> tuple[Estimator, Array]:
+    def _fit(
+        self, n_clusters: int = 2, method: str = "kmeans", resolution: float = 1.0
+    ) -> tuple[Estimator, Array]:
         metric, metric_params = self.settings.distance
         model: Estimator
         if method == "kmeans" and metric == "euclidean":
@@ -196,10 +217,11 @@ class Portfolio:
         model = SampleCut(
             n_clusters,
             method=method,
+            resolution=resolution,
             metric=metric,
             metric_params=metric_params or None,
             random_state=0,
         )
-        model.labels_ = self.cuts.labels(method, n_clusters)
+        model.labels_ = self.cuts.labels(method, n_clusters, resolution)
         validate_data(model, self.X, skip_check_array=True)
         return model, model.labels_

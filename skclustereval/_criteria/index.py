@@ -28,7 +28,10 @@ class IndexCriterion(Criterion):
         return self.index.name
 
     def _dataset(self, data: SearchData) -> Dataset:
-        if sparse.issparse(data.X) and self.options.get("metric") == "precomputed":
+        if (
+            sparse.issparse(data.X)
+            and (self.options.get("metric") or data.metric) == "precomputed"
+        ):
             return dataset_for(
                 [self.index], data.X, data.sample_weight, "precomputed", None
             )

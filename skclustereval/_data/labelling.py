@@ -199,11 +199,16 @@ def overlaps(a: Array, b: Array, weights: Array, shape: tuple[int, int]) -> Matr
     return table[:-1, :-1].tocoo()  # the last codes are noise
 
 
-def group_medians(values: Array, weights: Array, groups: Array) -> Array:
-    """Return the lower weighted median of each group. All must have weight."""
+def sorted_in_groups(values: Array, groups: Array) -> Array:
+    """Return the positions in order of their groups, and within those of `values`."""
     order = np.argsort(values)
     narrow = groups.astype(np.min_scalar_type(groups.max()))  # sorts by radix
-    order = order[np.argsort(narrow[order], kind="stable")]
+    return order[np.argsort(narrow[order], kind="stable")]
+
+
+def group_medians(values: Array, weights: Array, groups: Array) -> Array:
+    """Return the lower weighted median of each group. All must have weight."""
+    order = sorted_in_groups(values, groups)
     totals = np.bincount(groups, weights)
     halves = np.cumsum(totals) - totals * (0.5 + 1e-9)
     return values[order[np.cumsum(weights[order]).searchsorted(halves)]]

@@ -7,18 +7,20 @@ from .._criteria.auto.valleys import valley_columns
 from .._criteria.auto.verdict import judge_pairs, structure_of
 from .._criteria.data import SearchData, point_sample
 from .._data.dataset import Dataset
-from .._data.labelling import Labelling
+from .._data.labelling import Labelling, group_medians
 from .._data.partition import Partition
 from .._data.sample import MAX_ROWS, MIN_COUNT
 from .._data.sampling import draw_rows
 from .._estimators.fitting import Candidate
 from .._metrics.registry import public_metric
 from .._utils.threads import single_blas_thread
-from .._utils.typing import Data, Metric, Params, Seed, Table
+from .._utils.typing import Array, Data, Metric, Params, Seed, Table
 from .._utils.validation import draw_seed
 
 # With many clusters, the sample has this many rows for each.
 ROWS_EACH = 16
+# The rows of a cluster of leftovers are this many times further apart than usual.
+LOOSE = 3
 
 
 @public_metric
@@ -117,6 +119,19 @@ class Judged:
             support = valley_columns(self.data, [candidate])["valleys"][0]
             test = structure_test(self.data, support, Auto().n_references)
         return structure_of(self.pairs, len(self.classes)) if test.found else "none"
+
+    def leftovers(self) -> Array:
+        """Return the labels of the clusters whose rows have little in common."""
+        sample = self.data.cached(point_sample)
+        labels = self.labels[sample.index]
+        kept = labels >= 0
+        present, codes = np.unique(labels[kept], return_inverse=True)
+        spacings = group_medians(sample.radius(1)[kept], np.ones(len(codes)), codes)
+        neighbors = labels[sample.neighbors[kept, :MIN_COUNT]]
+        own = np.bincount(codes, (neighbors == labels[kept, None]).mean(axis=1))
+        sizes = np.bincount(codes)
+        is_loose = (spacings > LOOSE * np.median(spacings)) & (own < 0.9 * sizes)
+        return self.classes[present[is_loose & (sizes > MIN_COUNT)]]
 
     def follows_neighbors(self) -> bool:
         """Tell whether neighbours share a label far more often than by chance."""

@@ -57,6 +57,11 @@ def verdict_of(
             len(pairs) > N_LISTED
         )
         sentences.append(f"These run together: {'; '.join(pairs[:N_LISTED])}{more}.")
+    for label in judged.leftovers()[:N_LISTED]:
+        sentences.append(
+            f"Cluster {shorten(label, 60)} is no real group: it collects rows that are "
+            "like few others."
+        )
     counts = [
         search.results_["n_clusters"][i] for i in getattr(search, "levels_", [])[1:]
     ]

@@ -121,6 +121,8 @@ class Parts:
 
     def _preferred(self) -> list[str]:
         """Return the parameter that the clusterer's own settings call for, if any."""
+        if getattr(self.clusterer, "method", None) in ("louvain", "leiden"):
+            return ["resolution"]
         if getattr(self.clusterer, "n_clusters", 0) is None:
             return ["distance_threshold", "threshold"]
         return ["eps"] * (getattr(self.clusterer, "cluster_method", None) == "dbscan")

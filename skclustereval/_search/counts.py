@@ -69,10 +69,14 @@ class Counts:
 
     def _between(self, results: Table) -> list[int]:
         places = np.flatnonzero(results.get("promising", ()))[:N_PROMISING]
-        values = results["param_value"]
+        values = results["param_value"].astype(float)
         good = {*values[results["chosen"]].tolist(), *values[places].tolist()}
         gaps = pairwise(sorted(self.tried))
-        return [(a + b) // 2 for a, b in gaps if b - a > 1 and {a, b} & good]
+        return [
+            (a + b) // 2
+            for a, b in gaps
+            if b - a > 1 and any(a <= k <= b for k in good)
+        ]
 
 
 def most_clusters(data: SearchData, limit: int) -> int:

@@ -87,7 +87,9 @@ def decide(
         interest = np.where(votes > 0, votes, np.nan)
 
     labels = [candidate.labels for candidate in results.candidates]
-    levels = find_levels(results.of_eligible(interest), best, labels)
+    levels = find_levels(
+        results.of_eligible(interest), best, table["n_clusters"], labels
+    )
     runner_up = next(
         (i for i in close if i != best and results.records[i].may_win), None
     )

@@ -154,7 +154,7 @@ class EstimatorSource:
             values = default_range(
                 name, route.parts.clusterer, seen, self.weights, self.settings.distance
             )
-            self.scales[i] = Scales(name, self.settings)
+            self.scales[i] = Scales(name, self.data.X.shape[0], self.settings)
             whole = one_cluster(name, route.parts.clusterer, self.data.X.shape[0])
             return [{name: value} for value in values] + whole
         elif i in self.scales:

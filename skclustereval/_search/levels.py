@@ -7,24 +7,51 @@ import numpy as np
 from .._data.labelling import Labelling, adjusted_rand
 from .._utils.typing import Array, Table
 
-MAX_LEVELS = 3
+# Two solutions differ by this factor in their numbers of clusters, or if one has fewer
+# clusters than this, by at least one.
+FACTOR, FEW = 1.5, 6
 # Labellings whose adjusted Rand index is below this are materially different.
 SIMILAR = 0.85
 # They are compared on about this many rows.
 COMPARED_ROWS = 10_000
 
 
-def find_levels(interest: Array, best: int, labels: Sequence[Array]) -> list[int]:
-    """Return the winner, and the most interesting candidates unlike those before."""
+def find_levels(
+    interest: Array, best: int, counts: Array, labels: Sequence[Array]
+) -> list[int]:
+    """Return the winner, and the most interesting candidates that are clearly others.
+
+    A coarser and a finer one are preferred to two of a kind.
+    """
     step = -(-len(labels[best]) // COMPARED_ROWS)
     levels = {best: Labelling(labels[best][::step]).codes}
-    for i in np.argsort(-interest, kind="stable").tolist():
-        if np.isnan(interest[i]) or len(levels) == MAX_LEVELS:
-            break
-        codes = Labelling(labels[i][::step]).codes
-        if all(adjusted_rand(codes, level) < SIMILAR for level in levels.values()):
-            levels[i] = codes
+    order = [
+        i
+        for i in np.argsort(-interest, kind="stable").tolist()
+        if not np.isnan(interest[i])
+    ]
+
+    def add_first(options: list[int]) -> None:
+        for i in options:
+            if all(_counts_differ(counts[i], counts[j]) for j in levels):
+                codes = Labelling(labels[i][::step]).codes
+                if all(
+                    adjusted_rand(codes, other) < SIMILAR for other in levels.values()
+                ):
+                    levels[i] = codes
+                    return
+
+    add_first(order)
+    side = np.sign(counts[list(levels)[-1]] - counts[best])
+    add_first(
+        sorted(order, key=lambda i: bool(np.sign(counts[i] - counts[best]) == side))
+    )
     return list(levels)
+
+
+def _counts_differ(a: int, b: int) -> bool:
+    fewer, more = sorted([a, b])
+    return fewer < more and (fewer < FEW or more >= FACTOR * fewer)
 
 
 def peaks(results: Table) -> Array:

@@ -26,9 +26,15 @@ from .._utils.validation import check_in_memory, is_lazy
 from .counts import Counts
 from .estimator_source import feasible
 from .inputs import as_rows, other_space, row_weights
+from .levels import FACTOR
 from .sampler import Sampler
 from .solution import Solution
 from .source import Entry, Settings
+
+# The graph methods skip a number of clusters within this share of one that they tried.
+COARSER = 0.06
+# Beyond this many clusters, Ward and the spectral method add nothing to Louvain.
+MOST_CUT = 32
 
 
 class OwnSource:
@@ -103,6 +109,7 @@ class OwnSource:
         self.portfolio = self._portfolio()
         self.counts = Counts(self.data, settings, coarse=True)
         self.proposed: list[Params] = []
+        self.graph_counts: list[int] = []
 
     def _sample(self, X: Data, weights: Array | None) -> tuple[Data, Array | None]:
         """Return the rows to search on. Set `sampler` unless they are all of `X`."""
@@ -150,38 +157,73 @@ class OwnSource:
             return feasible(grid, "n_clusters", n_rows) if results is None else []
         if self.merges is not None:
             if results is None:
-                return self._new([("kmeans", k) for k in self.merges.counts])
+                method = {"method": "kmeans"} if self.has_methods else {}
+                return self._new(
+                    [method | {"n_clusters": k} for k in self.merges.counts]
+                )
             if (
                 results["n_clusters"][results["chosen"]] == self.merges.n_clusters
             ).all():
                 return []
         # A round can hold nothing new, since a method may not reach every count.
         while counts := self.counts.propose(results, limit):
-            if new := self._new([pair for k in counts for pair in self._methods(k)]):
+            if new := self._new([one for k in counts for one in self._with_methods(k)]):
                 return new
-        return []
+        return self._new(self._finer(results))
 
-    def _methods(self, k: int) -> list[tuple[str, int]]:
-        """Return the methods that suit the data, with the count that each will give."""
-        if not self.has_methods or k == 1:
-            return [("kmeans", k)]
-        sample = self.portfolio.sample()
-        if not sample.is_resolved:
-            return [(method, k) for method in ("kmeans", "ward", "spectral")]
-        # Where rows are dense enough to show shapes, the other cuts find chance gaps.
-        if sample.points.shape[1] == 1:
-            return [("kmeans", k)]
-        count = self.portfolio.cuts["spanning_tree"].nearest_count(k)
-        return [("kmeans", k), ("spanning_tree" if count > 1 else "kmeans", count)]
+    def _finer(self, results: Table | None) -> list[Params]:
+        """Return a candidate that is clearly finer than the choice, if none is."""
+        if (
+            results is None
+            or self.settings.cluster_range
+            or not self.fitter.follows_density
+        ):
+            return []
+        chosen = results["n_clusters"][results["chosen"]].max(initial=0)
+        k = int(1.15 * FACTOR * chosen)
+        has_finer = results["n_clusters"].max() >= FACTOR * chosen
+        if has_finer or 10 * k > self.data.X.shape[0] or self.merges:
+            return []
+        # The last method is the cheapest with many clusters.
+        return self._with_methods(k)[-1:]
 
-    def _new(self, pairs: list[tuple[str, int]]) -> list[Params]:
-        """Return the parameters for those methods and counts that were not proposed."""
+    def _with_methods(self, k: int) -> list[Params]:
+        """Return the parameters for about `k` clusters of each method that suits."""
+        if not self.has_methods:
+            return [{"n_clusters": k}]
+        found = [{"method": "kmeans", "n_clusters": k}]
+        if k == 1 or k > len((sample := self.portfolio.sample()).index):
+            return found
+        cuts = self.portfolio.cuts
+        # Where rows are dense enough to show shapes, other methods find chance gaps.
+        if sample.is_resolved:
+            count = (
+                cuts["spanning_tree"].nearest_count(k)
+                if sample.points.shape[1] > 1
+                else 1
+            )
+            return found + [{"method": "spanning_tree", "n_clusters": count}] * (
+                count > 1
+            )
+        # Only k-means needs the exact count of many clusters to find them.
+        if any(abs(k - other) < COARSER * k for other in self.graph_counts):
+            return found
+        self.graph_counts.append(k)
+        if k <= MOST_CUT:
+            found += [
+                {"method": name, "n_clusters": k} for name in ("ward", "spectral")
+            ]
+        found.append(
+            {"method": "louvain", "resolution": cuts.communities.resolution_near(k)}
+        )
+        return found
+
+    def _new(self, params: list[Params]) -> list[Params]:
+        """Return those of `params` that have not been proposed yet."""
         n_before = len(self.proposed)
-        for method, k in pairs:
-            params: Params = {"method": method} if self.has_methods else {}
-            params["n_clusters"] = k
-            if params not in self.proposed:
-                self.proposed.append(params)
+        for one in params:
+            if one not in self.proposed:
+                self.proposed.append(one)
         return self.proposed[n_before:]
 
     def fit(self, params: Sequence[Params]) -> list[Candidate]:
@@ -190,7 +232,7 @@ class OwnSource:
         return list(self.settings.progress.track("candidates", found, len(params)))
 
     def _fit(self, params: Params) -> Candidate:
-        k = params["n_clusters"]
+        k = params.get("n_clusters", 0)
         if (
             self.merges
             and k in self.merges.counts
@@ -201,7 +243,7 @@ class OwnSource:
 
     def entry(self, params: Params) -> Entry:
         """Return the method and the number of clusters."""
-        return Entry(params.get("method", "kmeans"), params["n_clusters"], params)
+        return Entry(params.get("method", "kmeans"), params.get("n_clusters"), params)
 
     def finish(self, candidates: list[Candidate], levels: list[int]) -> list[Finished]:
         """Take the candidates from the sample to all rows."""

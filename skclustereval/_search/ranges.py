@@ -14,7 +14,11 @@ from .source import Settings
 # Distances are read from about this many rows.
 N_ROWS = 2_000
 # The most rounds of further values.
-MAX_ROUNDS = 8
+MAX_ROUNDS = 14
+# The fine end of a range gives at least this many clusters.
+FINEST = 16
+# The large values of eps join at most this many pairs of rows.
+MAX_PAIRS = 25_000_000
 
 
 def core_distances(data: Dataset, min_samples: int) -> Array:
@@ -28,11 +32,15 @@ def core_distances(data: Dataset, min_samples: int) -> Array:
     return data.unscale(distances[np.arange(len(some)), reached.argmax(axis=1)], None)
 
 
-def _extent(data: Dataset) -> tuple[float, float]:
-    """Return the usual distance from a row to the nearest other one, and a long one."""
+def _some_distances(data: Dataset) -> Array:
     present = np.flatnonzero(data.weights)
     some = np.random.default_rng(0).permutation(present)[: N_ROWS // 2]
-    distances = ReferenceSet(data.kernel, some).distances(some)
+    return ReferenceSet(data.kernel, some).distances(some)
+
+
+def _extent(data: Dataset) -> tuple[float, float]:
+    """Return the usual distance from a row to the nearest other one, and a long one."""
+    distances = _some_distances(data)
     distances[distances == 0] = np.inf
     if np.isinf(distances).all():
         return 1.0, 1.0
@@ -51,6 +59,12 @@ def _eps(clusterer: Estimator, data: Dataset) -> Array:
     # Finely where rows turn from noise to core, and then until all clusters join.
     low = min(low, near) if np.median(cores) == 0 else low
     coarse = np.geomspace(1.5 * high, max(far, 3 * high), 7)[1:]
+    # DBSCAN holds all pairs within eps in memory.
+    share = MAX_PAIRS / data.n_rows**2
+    if share < 1:
+        coarse = coarse[
+            coarse < data.unscale(np.quantile(_some_distances(data), share), None)
+        ]
     return np.r_[np.geomspace(low * 0.999, 1.5 * high, 24), coarse]
 
 
@@ -126,24 +140,41 @@ def one_cluster(name: str, clusterer: Estimator, n_rows: int) -> list[Params]:
 class Scales:
     """Proposes further values of a parameter, after those of `default_range`."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, n_rows: int, settings: Settings) -> None:
         self.name = name
+        self.n_rows = n_rows
         self.settings = settings
         self.rounds_left = MAX_ROUNDS
 
     def refine(self, results: Table) -> list:
-        """Return values between those whose counts skip `cluster_range`."""
-        bounds = self.settings.cluster_range
-        fitted = ~np.isnan(results["noise_fraction"])
-        if bounds is None or not self.rounds_left or not fitted.any():
+        """Return values beyond the fine end of the range, and within its wide steps."""
+        names = np.array(
+            [list(params) == [self.name] for params in results["params"]], bool
+        )
+        fitted = names & ~np.isnan(results["noise_fraction"])
+        if not self.rounds_left or not fitted.any():
             return []
         self.rounds_left -= 1
         values = np.array([params[self.name] for params in results["params"][fitted]])
         order = np.argsort(values)
         values = values[order]
         counts = results["n_clusters"][fitted][order]
+        least, most = self.settings.cluster_range or (1, np.inf)
+        chosen = results["n_clusters"][results["chosen"]].max(initial=least)
+
         fewer = np.minimum(counts[:-1], counts[1:])
         more = np.maximum(counts[:-1], counts[1:])
-        skips = (fewer < bounds[0]) & (more > bounds[1])
-        middles = (values[:-1] + values[1:])[skips] / 2
-        return np.setdiff1d(middles.astype(values.dtype), values).tolist()
+        is_wide = (fewer < least) & (more > most)
+        further: list[float] = []
+        # The ranges of the density clusterers end where all rows turn to noise.
+        own = self.name.rpartition("__")[2]
+        if own not in ("eps", "min_cluster_size"):
+            is_wide |= (fewer <= chosen) & (more > 2 * fewer + 1)
+            end = -1 if own in ("resolution", "preference") else 0
+            if counts[end] < min(max(2 * chosen, FINEST), self.n_rows / 3):
+                step = (
+                    1.4 if own == "resolution" else 0.4 if own == "preference" else 0.7
+                )
+                further = (values[end] * step ** np.arange(1, 4)).tolist()
+        middles = (values[:-1] + values[1:])[is_wide][:2] / 2
+        return further + np.setdiff1d(middles.astype(values.dtype), values).tolist()

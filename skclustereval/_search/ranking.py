@@ -98,7 +98,8 @@ def rank_clusterings(
 
     Parameters
     ----------
-    %(X_or_distances)s
+    %(X_or_graph)s
+        A graph can be judged by the criteria ``"modularity"`` and ``"assortativity"``.
     labelings : dict, DataFrame or list
         Columns of labels, as integers or strings. Negative integers are noise.
     criterion : str, scorer, Criterion or list of them, default="auto"

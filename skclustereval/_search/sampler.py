@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics.pairwise import euclidean_distances
 
-from .._cluster.many import ROWS_A_CLUSTER
+from .._cluster.many import ROWS_A_CLUSTER, misfits
+from .._data.centers import Centers
 from .._data.columns import unpacked
 from .._data.dataset import Dataset, first_equal_rows
 from .._data.partition import MAX_PAIRED_CLUSTERS
@@ -18,6 +20,10 @@ from .._utils.validation import check_weights
 
 # Wide data is searched on fewer rows, so that they hold about this many values.
 SAMPLE_VALUES = 4_000_000
+# A row is far if it is this many times further from these rows than 99% of rows are.
+FAR, N_PROBES = 2, 64
+# At most so many far rows are collected, and so many near each other are a group.
+MOST_FAR, LEAST_GROUP = 2_000, 20
 
 
 class Sampler:
@@ -58,7 +64,30 @@ class Sampler:
         if n <= self.size:
             return unpacked(self.stream.take(np.arange(n))), self.weights
         if self.weights is None and not sparse.issparse(self.X):
-            return self._first(self.size), np.full(self.size, n / self.size)
+            rows = self._first(self.size)
+            rows = np.vstack([rows, far_groups(rows, self.stream)])
+            return rows, np.full(len(rows), n / len(rows))
         rng = np.random.default_rng(self.seed)
         index, weights = draw_rows(check_weights(self.weights, n), self.size, rng)
         return unpacked(self.stream.take(index)), weights
+
+
+def far_groups(sample: Array, stream: Stream) -> Array:
+    """Return some rows of the compact groups that lie far from nearly all of a sample.
+
+    The sample has too few rows of a rare group to show it, however clear it is.
+    """
+    centers = Centers(sample[:N_PROBES], sample.dtype)
+    residuals = centers.assign(sample).residuals
+    limit = FAR**2 * np.quantile(residuals, 0.99)
+    limits = np.full(N_PROBES, limit)
+    far = np.vstack(stream.reduce(misfits, centers, limits, MOST_FAR / stream.n_rows))
+    if len(far) < LEAST_GROUP:
+        return sample[:0]
+    is_near = euclidean_distances(far - far[0], squared=True) < limit
+    far = far[is_near.sum(axis=1) >= LEAST_GROUP]
+    return (
+        np.random.default_rng(0)
+        .permutation(far)[: len(sample) // 100]
+        .astype(sample.dtype)
+    )

@@ -150,7 +150,8 @@ def check_distances(D: Matrix) -> None:
     if sparse.issparse(D):
         raise ValueError(
             "Precomputed distances must be dense: a sparse graph leaves most "
-            "distances unknown. Pass the features and a metric instead."
+            "distances unknown. Pass the features and a metric instead, or judge the "
+            "graph by 'modularity' or 'assortativity'."
         )
     hint = "In a search, use cv=NoSplit(): other splits cut a block out of the matrix."
     if D.shape[0] != D.shape[1]:

@@ -63,8 +63,9 @@ def test_bumps_are_a_finer_level():
 def test_quality_is_made_of_public_indices():
     selector = choose(WINE + rng(0).normal(0, 1e-3, WINE.shape), param_range=[3])
     data, labels = WINE + rng(0).normal(0, 1e-3, WINE.shape), selector.labels_
-    kappa, q = sce.assortativity_score(data, labels), sce.modularity_score(data, labels)
-    expected = metrics.silhouette_score(data, labels) * q * kappa**2
+    kappa = sce.assortativity_score(data, labels, n_neighbors=5)
+    q = sce.modularity_score(data, labels, n_neighbors=5)
+    expected = metrics.silhouette_score(data, labels) * q * kappa**3
     assert selector.results_["quality"][0] == close(expected)
 
 

@@ -137,3 +137,56 @@ def test_sampled_modularity_of_many_clusters():
     X, y = many(4000, np.ones(100), 0.2, n_columns=16)
     found = sce.modularity_score(X, y, sample_size=50, random_state=0)
     assert found == pytest.approx(sce.modularity_score(X, y), abs=0.002)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [30, 60, 200])
+def test_many_clusters_of_unequal_widths(size):
+    widths = np.linspace(0.5, 2, 300)
+    X, y = make_blobs(300 * size, 128, centers=300, cluster_std=widths, random_state=0)
+    assert ari(y, sce.KSelector(random_state=0).fit_predict(X)) > 0.999
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_the_largest_of_many_clusters_stays_whole(seed):
+    shares = 1 / np.arange(1, 101)
+    sizes = (6000 * shares / shares.sum()).astype(int)
+    X, y = make_blobs(sizes, 32, random_state=seed)
+    assert ari(y, sce.KSelector(random_state=0).fit_predict(X)) > 0.99
+
+
+@pytest.mark.slow
+def test_many_clusters_that_overlap_get_the_ordinary_search():
+    X, _ = many(3000, np.ones(80), 1.6)
+    assert len(sce.KSelector(random_state=0).fit(X).candidate_labels_) > 10
+
+
+@pytest.mark.slow
+def test_unrelated_rows_are_no_separated_cluster():
+    X, _ = many(2400, np.ones(80), 0.2, n_columns=128)
+    X = np.vstack([X, np.random.default_rng(1).normal(size=(300, 128))])
+    selector = sce.KSelector(random_state=0).fit(X)
+    counts = np.bincount(selector.labels_[2400:])
+    assert counts.max() > 100 and selector.structure_ != "separated"
+    report = sce.ClusterReport.from_estimator(selector, X)
+    assert f"Cluster {counts.argmax()} is no real group" in str(report)
+
+
+@pytest.mark.slow
+def test_a_rare_group_far_from_the_others():
+    X, y = make_blobs(200_000, centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    X[:100] = np.random.default_rng(0).normal(size=(100, 2)) + np.array([18, 15])
+    y[:100] = 3
+    selector = sce.KSelector(random_state=0).fit(X)
+    assert selector.n_clusters_ == 4
+    np.testing.assert_array_equal(selector.labels_ == 3, y == 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("selector", [sce.KSelector, sce.ClusterSearch])
+def test_the_alternatives_are_clearly_coarser_and_finer(selector):
+    X, _ = many(2000, np.ones(40), 1.3, n_groups=8)
+    fitted = selector(random_state=0).fit(X)
+    coarser, middle, finer = np.sort(fitted.results_["n_clusters"][fitted.levels_])
+    assert 1.5 * coarser <= middle <= finer / 1.5

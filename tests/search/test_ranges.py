@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from common import X, y
 from sklearn import cluster
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
@@ -82,3 +83,49 @@ def test_bumps_within_clusters_do_not_make_the_smallest_size_win():
     assert adjusted_rand_score(y, sce.KSelector(model).fit_predict(X)) > 0.95
     fits = [cluster.KMeans(k, random_state=0).fit(X) for k in (5, 70)]
     assert sce.auto_scorer(fits[0], X) > sce.auto_scorer(fits[1], X)
+
+
+TRIPLES = np.array([[0, 0], [10, 0], [0, 10], [2000, 0], [2010, 0], [2000, 10]])
+
+
+class FineCommunities(Communities):
+    def fit_predict(self, X):
+        k = max(int(self.resolution / 2), 1)
+        return cluster.AgglomerativeClustering(k).fit_predict(X)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "estimator, blobs",
+    [
+        (
+            cluster.Birch(n_clusters=None),
+            {"n_features": 384, "centers": 4, "center_box": (-1, 1)},
+        ),
+        (cluster.MeanShift(bin_seeding=True), {"centers": TRIPLES}),
+        (cluster.Birch(n_clusters=None), {"centers": TRIPLES}),
+        (cluster.AffinityPropagation(damping=0.9), {"centers": TRIPLES}),
+        (FineCommunities(), {"centers": 6, "n_features": 8}),
+    ],
+)
+def test_a_range_widens_until_it_holds_the_answer(estimator, blobs):
+    rows, truth = make_blobs(300, random_state=0, **blobs)
+    labels = KSelector(estimator, random_state=0).fit_predict(rows)
+    assert adjusted_rand_score(truth, labels) > 0.95
+
+
+@pytest.mark.slow
+def test_no_eps_joins_most_pairs_of_many_rows():
+    rows, _ = make_blobs(20_000, centers=TRIPLES[:3], random_state=0)
+    selector = KSelector(cluster.DBSCAN()).fit(rows)
+    largest = selector.results_["param_value"].max()
+    search = NearestNeighbors(radius=largest).fit(rows)
+    n_neighbors = [len(own) for own in search.radius_neighbors(rows[:200])[1]]
+    assert selector.n_clusters_ == 3
+    assert np.mean(n_neighbors) * len(rows) < 3e7
+
+
+def test_the_resolution_of_our_own_communities():
+    selector = KSelector(sce.SampleCut(method="louvain"), random_state=0).fit(X)
+    assert list(selector.best_params_) == ["resolution"]
+    assert adjusted_rand_score(y, selector.labels_) == 1

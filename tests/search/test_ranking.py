@@ -7,6 +7,7 @@ import pytest
 from common import X, close, y
 from scipy.spatial.distance import cdist
 from sklearn import metrics
+from sklearn.neighbors import kneighbors_graph
 
 import skclustereval as sce
 
@@ -87,3 +88,16 @@ def test_displays():
     report = sce.ClusterReportDisplay.from_predictions(X, LABELINGS["true"])
     assert len(report.ax_) == 6
     assert report.displays["Silhouettes"].mean == close(metrics.silhouette_score(X, y))
+
+
+def test_a_neighbor_graph():
+    graph = kneighbors_graph(X, 10)
+    results = sce.rank_clusterings(
+        graph, LABELINGS, metric="precomputed", criterion="modularity"
+    )
+    expected = [
+        sce.modularity_score(X, labels) for labels in list(LABELINGS.values())[:3]
+    ]
+    np.testing.assert_allclose(results["score"][:3], expected)
+    with pytest.raises(ValueError, match="'modularity' or 'assortativity'"):
+        sce.rank_clusterings(graph, LABELINGS, metric="precomputed")

@@ -37,7 +37,7 @@ class Auto(Criterion):
 
     Parameters
     ----------
-    n_neighbors : int, default=10
+    n_neighbors : int, default=5
         The number of neighbours of each row, at most 32, in the graph whose modularity
         and assortativity are factors of the quality.
     tolerance : float, default=0.04
@@ -56,7 +56,7 @@ class Auto(Criterion):
     """
 
     def __init__(
-        self, *, n_neighbors: int = 10, tolerance: float = 0.04, n_references: int = 20
+        self, *, n_neighbors: int = 5, tolerance: float = 0.04, n_references: int = 20
     ) -> None:
         self.n_neighbors = n_neighbors
         self.tolerance = tolerance

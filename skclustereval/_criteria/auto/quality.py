@@ -8,17 +8,22 @@ import numpy as np
 from ..._data.dataset import Dataset
 from ..._data.partition import Partition, Undefined
 from ..._data.sample import JUMP
+from ..._data.sampling import draw_rows
+from ..._distance.embedding import as_points
 from ..._metrics.engine import rate
 from ..._metrics.graph import modularity
 from ..._metrics.registry import REGISTRY
 from ..._utils.typing import Array, Params
 from ..data import SearchData, point_sample
 
-SILHOUETTE_SAMPLE = 3_000
+# The silhouette is of this many points, or of this share of a sample of many clusters,
+SILHOUETTE_SAMPLE, SILHOUETTE_SHARE = 2_000, 0.2
+# in this many principal coordinates. Further ones hold mostly noise.
+SILHOUETTE_COLUMNS = 30
 
 
 def qualities(data: SearchData, labelings: Sequence[Array], n_neighbors: int) -> Params:
-    """Return silhouette x modularity x assortativity squared, and those factors.
+    """Return silhouette x modularity x assortativity cubed, and those factors.
 
     Each of `labelings` labels the points of the sample, with -1 for noise. Where a
     factor is undefined, as for one cluster, the quality is 0.
@@ -37,14 +42,19 @@ def qualities(data: SearchData, labelings: Sequence[Array], n_neighbors: int) ->
         links = codes[sources], codes[targets], sample.counts[sources]
         with suppress(Undefined):
             row[:] = width, *modularity([links], k)
-    quality = np.prod(np.fmax(factors, 0) ** [1, 1, 2], axis=1)
+    quality = np.prod(np.fmax(factors, 0) ** [1, 1, 3], axis=1)
     names = "sample_silhouette", "sample_modularity", "sample_assortativity"
     return {"quality": quality, **dict(zip(names, factors.T, strict=True))}
 
 
 def _silhouette_rows(data: SearchData) -> tuple[Array, Dataset]:
+    """Return some of the sample's points, and their principal coordinates."""
     sample = data.cached(point_sample)
-    return sample.draw(max(SILHOUETTE_SAMPLE, 3 * len(sample.counts) // 10))
+    size = max(SILHOUETTE_SAMPLE, int(SILHOUETTE_SHARE * len(sample.counts)))
+    rng = np.random.default_rng(0)
+    some, weights = draw_rows(sample.counts, size, rng)
+    points = as_points(sample.data.kernel, some, SILHOUETTE_COLUMNS, rng)
+    return some, Dataset(points, weights / np.median(weights))
 
 
 def _links(data: SearchData, n_neighbors: int) -> tuple[Array, Array]:
