@@ -13,14 +13,12 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from report import environment, publish, table
 from shapes import by_each_rule
-from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
-from skclustereval import ClusterSearch, KSelector, gower_distances
+from skclustereval import ClusterSearch, KSelector
 
 RECORDED = {
     "k-means, best possible k": "best_k",
@@ -49,38 +47,6 @@ def judge(X, y, seed):
         labels = KSelector(criterion="valleys", random_state=0).fit_predict(X)
         found["KSelector(), valleys"] = adjusted_rand_score(y, labels)
     return found
-
-
-def judge_table(path):
-    """Return the agreements for a table of mixed columns, under Gower's distance."""
-    warnings.simplefilter("ignore")
-    X = pd.read_csv(path).sample(frac=1, random_state=0)[:2000]
-    y, found = X.pop("label"), {}
-    linkage = AgglomerativeClustering(metric="precomputed", linkage="average")
-    silhouette = {"criterion": "silhouette", "param_range": range(2, 13)}
-    for name, selector, data in [
-        ("k-means", KSelector(metric="gower", random_state=0), X),
-        ("average linkage", KSelector(linkage), gower_distances(X)),
-    ]:
-        found[f"{name}, default"] = selector.fit_predict(data)
-        found[f"{name}, silhouette"] = selector.set_params(**silhouette).fit_predict(
-            data
-        )
-    found["ClusterSearch"] = ClusterSearch(metric="gower", random_state=0).fit_predict(
-        X
-    )
-    return {name: adjusted_rand_score(y, labels) for name, labels in found.items()}
-
-
-def mixed_tables(folder):
-    every = {path: pd.read_csv(path, nrows=1) for path in sorted(folder.glob("*.csv"))}
-    paths = [
-        path for path, head in every.items() if "label" in head and "text" not in head
-    ]
-    found = pd.DataFrame(map(judge_table, paths), [path.stem for path in paths]).T
-    found.insert(0, "Mean", found.mean(axis=1))
-    rows = found.map("{:.2f}".format).reset_index()
-    return table(["Gower's distance", *found], rows.to_numpy())
 
 
 def main():
@@ -115,8 +81,7 @@ def main():
         + ".\n"
         for name in ("KSelector()", "ClusterSearch()")
     ]
-    mixed = mixed_tables(Path(args.data, "tables"))
-    publish([table(header, rows), *by_seed, mixed, environment()], args.output)
+    publish([table(header, rows), *by_seed, environment()], args.output)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,7 @@ from ._scoring.split import NoSplit
 from ._search.cluster_search import ClusterSearch
 from ._search.ranking import rank_clusterings
 from ._search.selector import KSelector
+from ._table.encoder import TableEncoder
 
 __version__ = _version("skclustereval")
 
@@ -123,6 +124,7 @@ __all__ = [
     "Stability",
     "StabilityDisplay",
     "StructureTest",
+    "TableEncoder",
     "assortativity_score",
     "assortativity_scorer",
     "auto_scorer",

@@ -19,6 +19,7 @@ LAYERS = [
     "_cluster",
     "_estimators",
     "_metrics",
+    "_table",
     "_data",
     "_distance",
     "_utils",

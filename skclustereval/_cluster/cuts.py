@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import eigsh
 
 from .._data.centers import Centers
-from .._data.sample import N_LINKS, PointSample
+from .._data.sample import N_LINKS, PointSample, edges
 from .._data.sampling import draw_rows
 from .._distance.embedding import as_points
 from .._distance.kernels import EuclideanKernel, dense, unit_rows
@@ -123,7 +123,9 @@ class SpanningTreeCut(Cut):
         reach = np.maximum(distances, np.maximum(cores[:, None], theirs))
         # The plain distance breaks ties, and SciPy takes a length of 0 for no edge.
         lengths = reach + 1e-6 * distances + 1e-300
-        tree = minimum_spanning_tree(plain_sparse(sample.edges(lengths))).tocoo()
+        tree = minimum_spanning_tree(
+            plain_sparse(edges(sample.neighbors, lengths))
+        ).tocoo()
         order = np.argsort(tree.data, kind="stable")
         ends = np.c_[tree.row, tree.col][order]
         is_gap = self._find_gaps(ends, tree.data[order])

@@ -156,9 +156,8 @@ class KMeansSearch:
             model = without_small_clusters(
                 model, self.X, self.sample_weight, self.min_size
             )
-        ranks = ranks_by_size(
-            np.bincount(model.labels_, self.sample_weight, n_clusters)
-        )
+        sizes = np.bincount(model.labels_, self.sample_weight, n_clusters)
+        ranks = ranks_by_size(sizes, model.cluster_centers_)
         model.cluster_centers_ = model.cluster_centers_[np.argsort(ranks)]
         model.labels_ = ranks[model.labels_]
         return _with_default_settings(model)

@@ -194,7 +194,8 @@ def _merged(part: Partition) -> Partition:
         return part
     merged = Partition(part.data, np.append(into, -1)[part.codes], "ignore")
     # The pieces of one cluster may have gathered around two of them.
-    return _merged(merged) if merged.k > 1 else merged
+    has_grown = merged.sizes.max() > 2 * part.sizes.max()
+    return _merged(merged) if has_grown and merged.k > 1 else merged
 
 
 def find_many(

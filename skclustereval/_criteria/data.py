@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
+from .._data.columns import as_array
 from .._data.dataset import Dataset
 from .._data.partition import Partition
 from .._data.sample import MAX_ROWS, PointSample, Rows
@@ -31,6 +32,7 @@ from .._utils.typing import (
     Noise,
     Params,
 )
+from .._utils.validation import frame_names
 
 
 def read_only(X: Data) -> Matrix:
@@ -41,7 +43,7 @@ def read_only(X: Data) -> Matrix:
         return sparse.csr_array(
             tuple(map(read_only, (X.data, X.indices, X.indptr))), X.shape
         )
-    view = np.asarray(X).view()
+    view = as_array(X).view()
     view.flags.writeable = False
     return view
 
@@ -264,8 +266,7 @@ def validated(
     params = params or (None if metric else data.metric_params)
     metric = metric or data.metric
     # Only a frame knows the names and kinds of its columns.
-    mixed = metric in ("gower", "k-prototypes") or data.X.dtype == object
-    X = data.space if mixed else data.X
+    X = data.space if frame_names(data.space) else data.X
     return Dataset(X, data.sample_weight, metric, params)
 
 

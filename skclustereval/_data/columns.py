@@ -1,12 +1,8 @@
-"""The columns of a table as users hold it: numbers, dates, categories and text."""
+"""Tables as users hold them, and their columns, whatever the library."""
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from datetime import date, timedelta
-from decimal import Decimal
-from numbers import Real
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -14,23 +10,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from .._utils.typing import Array, Data
-from .._utils.validation import frame_names, is_lazy, is_missing, row_index
-
-Kind = Literal["number", "flag", "date", "duration", "category"]
-
-_OBJECTS: list[tuple[Any, str]] = [
-    ((timedelta, np.timedelta64), "timedelta64[us]"),
-    ((Real, Decimal, np.bool_), "float64"),
-    ((date, np.datetime64), "datetime64[us]"),
-]
-
-
-class Column(NamedTuple):
-    """One column as floats, with NaN where a value is missing."""
-
-    kind: Kind
-    values: Array  # dates and durations in days, and categories as places in `levels`
-    levels: tuple[str, ...] = ()
+from .._utils.validation import frame_names, is_lazy, row_index
 
 
 def as_table(X: Data) -> Data:
@@ -61,8 +41,8 @@ def stack_rows(tables: Sequence[Data]) -> Data:
 
 def holds_vectors(column: Data) -> bool:
     """Tell whether each value of a column is an array or a list."""
-    rows: Any = getattr(column, "iloc", column)
-    return isinstance(np.asarray(rows[:1])[0], np.ndarray | list | tuple)
+    first = np.asarray(_safe_indexing(column, slice(0, 1)))
+    return len(first) > 0 and isinstance(first[0], np.ndarray | list | tuple)
 
 
 def unpacked(X: Data) -> Data:
@@ -106,64 +86,31 @@ def raw_columns(X: Data) -> Iterator[Data]:
     if len(X.shape) == 1:
         yield X
     else:
-        yield from (_safe_indexing(X, j, axis=1) for j in range(X.shape[1]))
+        yield from (raw_column(X, j) for j in range(X.shape[1]))
 
 
-def read_column(column: Data, categorical: bool = False) -> Column:
-    """Tell a column's kind from its type or its objects. Codes may be `categorical`."""
-    dtype, values = str(getattr(column, "dtype", "")).lower(), np.asarray(column)
-    categorical = categorical or dtype == "category"
-    if values.dtype == object and not categorical:
-        values = _typed(values)
-    kind = "O" if categorical else values.dtype.kind
-    if kind == "M":
-        return Column("date", (values - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
-    if kind == "m":
-        return Column("duration", values / np.timedelta64(1, "D"))
-    if kind in "biuf":
-        flag = kind == "b" or dtype.startswith("bool")
-        return Column("flag" if flag else "number", values.astype(float))
-    items = [v if isinstance(v, Hashable) else repr(v) for v in values.tolist()]
-    levels = [level for level in dict.fromkeys(items) if not is_missing(level)]
-    places = {level: float(i) for i, level in enumerate(levels)}
-    codes = np.array([places.get(item, np.nan) for item in items])
-    return Column("category", codes, tuple(map(str, levels)))
+def raw_column(X: Data, position: int) -> Data:
+    """Return one column of a dense table in its own container."""
+    return _safe_indexing(X, position, axis=1)
 
 
-def _typed(values: Array) -> Array:
-    """Return objects as numbers, dates or durations, if all that are known are such."""
-    if isinstance(values[0], str):
-        return values
-    known = np.array([not is_missing(value) for value in values])
-    for kinds, dtype in _OBJECTS:
-        if known.any() and all(isinstance(value, kinds) for value in values[known]):
-            typed = np.full(len(values), None).astype(dtype)
-            typed[known] = [_naive(value) for value in values[known]]
-            return typed
-    return values
+def as_array(X: Data) -> Array:
+    """Return a table as one array: of objects, if its columns have no common type."""
+    try:
+        return np.asarray(X)
+    except (TypeError, ValueError):
+        columns = [np.asarray(column).astype(object) for column in raw_columns(X)]
+        return np.column_stack(columns)
 
 
-def _naive(value: Any) -> Any:
-    """Return a time as its own clocks show it."""
-    return value.replace(tzinfo=None) if getattr(value, "tzinfo", None) else value
-
-
-def non_numeric(X: Data) -> list[int]:
-    """Return the positions of a dense table's columns of categories or text."""
-    if sparse.issparse(X) or len((X := as_table(X)).shape) != 2:
-        return []
-    columns = map(read_column, raw_columns(X))
-    return [j for j, column in enumerate(columns) if column.kind == "category"]
-
-
-def check_numeric(X: Data, error: Exception) -> None:
-    """Name the columns of categories or text, if they may be the cause of `error`."""
-    if re.search("convert|strings", str(error)) and (positions := non_numeric(X)):
-        names = column_names(as_table(X))
-        raise ValueError(
-            f"The columns {[names[j] for j in positions[:10]]} hold strings or "
-            "categories, where numbers are needed. Encode them, with a OneHotEncoder "
-            "in a ColumnTransformer, or use metric='gower' with an index, "
-            "ClusterSearch() or KSelector(). For a clusterer of your own, pass "
-            "gower_distances(X) as precomputed distances."
-        ) from error
+def positions_of(keys: Data, X: Data, parameter: str) -> list[int]:
+    """Return the positions of the columns that a parameter names or numbers."""
+    every = list(range(X.shape[1]))
+    places: dict = dict(zip(every, every, strict=True))
+    places |= dict(zip(column_names(X), every, strict=True))
+    places |= dict(zip(frame_names(X) or (), every, strict=False))
+    keys = [keys] if isinstance(keys, str) or not np.iterable(keys) else list(keys)
+    unknown = [key for key in keys if key not in places or isinstance(key, bool)]
+    if unknown:
+        raise ValueError(f"{parameter} has {unknown}, which are no columns of X.")
+    return [places[key] for key in keys]

@@ -26,9 +26,10 @@ from .._utils.validation import (
     check_weights,
     row_index,
 )
-from .columns import check_numeric, unpacked
+from .columns import as_array, unpacked
 from .geography import unwrap_longitudes
-from .mixed import code_for_gower, code_for_prototypes
+from .kinds import check_numeric
+from .mixed import GowerCoder, code_for_prototypes
 
 # A distance is multiplied by this power of a factor that multiplies X.
 _DEGREE = {
@@ -68,8 +69,8 @@ def _coded(
     if metric == "k-prototypes":
         return code_for_prototypes(X, **params), "euclidean", {}
     if metric == "gower" and "n_numbers" not in params:
-        X, n_numbers = code_for_gower(X, weights, params)
-        params = {"n_numbers": n_numbers}
+        coder, X = GowerCoder.fit(X, weights, params)
+        params = coder.params
     return X, metric, params
 
 
@@ -227,7 +228,7 @@ def row_keys(X: Data) -> Array:
     try:
         return fingerprints(X)
     except (ValueError, TypeError):
-        rows = np.asarray(X, dtype=object)
+        rows = as_array(X).astype(object)
         texts = (repr(np.asarray(row).tolist()).encode() for row in rows)
         digests = (blake2b(text, digest_size=8).digest() for text in texts)
         return np.frombuffer(b"".join(digests), "u8")

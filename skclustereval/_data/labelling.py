@@ -249,6 +249,7 @@ def adjusted_rand(a: Array, b: Array) -> float:
     return 1 if most == chance else (both - chance) / (most - chance)
 
 
-def ranks_by_size(sizes: Array) -> Array:
-    """Return the numbers that clusters get if the largest is 0."""
-    return np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
+def ranks_by_size(sizes: Array, centers: Array | None = None) -> Array:
+    """Return numbers for clusters with 0 for the largest. `centers` break ties."""
+    ties = np.arange(len(sizes)) if centers is None else centers.sum(axis=1)
+    return np.argsort(np.lexsort([ties, -sizes])).astype(np.int32)

@@ -18,7 +18,7 @@ from .._distance.neighbors import nearest
 from .._utils.typing import Array, Distance
 from .dataset import Dataset, first_equal_rows, varying_columns
 from .lattice import MAX_SMOOTHED, Lattice, is_coarse
-from .variables import Variables, dependent, find_variables, one_hot
+from .variables import Variables, dependent, find_variables, one_hot, three_valued
 
 # These distances add up differences between the values in each column,
 BY_COLUMN = (
@@ -85,7 +85,7 @@ def make_continuous(
     groups = first_equal_rows(X)
     distance: Distance = data.metric, data.params
     if is_coded:
-        X = one_hot(X, data.params.get("n_numbers"))
+        X = one_hot(X, **data.params) if data.metric == "gower" else one_hot(X)
     if is_coded or (data.metric in ("manhattan", "chebyshev") and not data.params):
         # Coordinates that reproduce these distances bend, and show false valleys.
         distance = "euclidean", {}
@@ -100,7 +100,10 @@ def make_continuous(
     if has_coincidences:
         groups = _copies(groups)
     originals = np.unique(groups, return_index=True)[1]
-    counts = dependent(X[originals], variables, rng)
+    # Three small values are as likely to be the codes of a category as amounts.
+    codes = three_valued(X, numbers) if len(numbers) > 1 else []
+    matters = dependent(X[originals], variables + codes, rng)
+    counts = matters[: len(variables)]
     is_dependent = None
     if len(variables) > max(len(numbers), 1) and (counts.any() or not len(numbers)):
         is_dependent = bool(counts.any())
@@ -108,7 +111,10 @@ def make_continuous(
         X = _filled(X, data.kernel, index, rng)
     # If nothing else is left, segments must still be made of something.
     if len(numbers) or counts.any():
-        X, variables = _without(X, variables, ~counts, distance, rng)
+        idle = [variables[i] for i in np.flatnonzero(~counts)]
+        if len(codes) < len(numbers):
+            idle += [codes[i] for i in np.flatnonzero(~matters[len(variables) :])]
+        X, variables = _without(X, variables, idle, distance, rng)
     values = _spread_out(X, variables, len(originals), rng)
     return Continuous(values, X, distance, index, weights, groups, is_dependent)
 
@@ -152,13 +158,13 @@ def _filled(X: Array, kernel: Kernel, index: Array, rng: np.random.Generator) ->
 def _without(
     X: Array,
     variables: Variables,
-    is_idle: Array,
+    removed: Variables,
     distance: Distance,
     rng: np.random.Generator,
 ) -> tuple[Array, Variables]:
-    """Return the columns with the flagged variables taken out, and the others."""
-    idle = [j for i in np.flatnonzero(is_idle) for j in variables[i]]
-    others = [variables[i] for i in np.flatnonzero(~is_idle)]
+    """Return the columns with some variables taken out, and the other variables."""
+    idle = list(chain(*removed))
+    others = [own for own in variables if own not in removed]
     metric, params = distance
     if metric in ANGULAR or params:
         # These distances need all their columns, so noise takes the place of those.

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._distance.embedding import as_points
-from .._distance.kernels import Kernel
+from .._distance.kernels import EuclideanKernel, Kernel
 from .._distance.neighbors import ReferenceSet, nearest, nearest_others
 from .._utils.typing import Array, Matrix
 from .._utils.validation import plain_sparse
@@ -47,6 +47,14 @@ class Rows(NamedTuple):
     def drawn(cls, data: Dataset, size: int = MAX_ROWS, seed: int = 0) -> "Rows":
         """Return all rows that have weight, or `size` of them."""
         return cls(*draw_rows(data.weights, size, np.random.default_rng(seed)))
+
+
+class Points(NamedTuple):
+    """Euclidean points, with the distances to their nearest others, and those."""
+
+    points: Array
+    distances: Array
+    neighbors: Array
 
 
 class PointSample:
@@ -129,7 +137,7 @@ class PointSample:
         if has_copies.mean() <= 0.5:
             return None
         is_copy = np.logical_or.accumulate(is_jump[:, ::-1], axis=1)[:, ::-1]
-        links = plain_sparse(self.edges(is_copy.astype(float)))
+        links = plain_sparse(edges(self.neighbors, is_copy.astype(float)))
         links.eliminate_zeros()
         n_groups, groups = connected_components(links, directed=False)
         return groups if n_groups > FEW else None
@@ -186,19 +194,32 @@ class PointSample:
             recorded.kernel, self._rows, MAX_COLUMNS, np.random.default_rng(0)
         )
 
-    def edges(self, values: Array) -> Matrix:
-        """Return the graph with these values from each point to its neighbours."""
-        n, count = values.shape
-        targets = self.neighbors[:, :count].flatten()
-        return sparse.csr_array(
-            (values.ravel(), targets, count * np.arange(n + 1)), (n, n)
+    @cached_property
+    def recorded(self) -> Points:
+        """The points and neighbours for making and rating clusters, not for valleys.
+
+        The noise that spreads discrete values out would hide much of their groups. It
+        stays only if most rows are equal to others, and so have no nearest ones.
+        """
+        if not self.is_smoothed or 2 * len(
+            set(first_equal_rows(self.coordinates))
+        ) < len(self.index):
+            return Points(self.points, self.distances, self.neighbors)
+        # A trace of noise makes ties between distances fall at random.
+        noise = np.random.default_rng(0).normal(size=self.coordinates.shape)
+        points = self.coordinates + 1e-3 * np.median(self.radius(1)) * noise
+        distances, neighbors = nearest_others(EuclideanKernel(points), N_NEIGHBORS)
+        # Equal rows are near each other, but no group of their own for that.
+        return Points(
+            points, np.maximum(distances, np.median(distances[:, 0])), neighbors
         )
 
     @cached_property
     def graph(self) -> Matrix:
         """The undirected graph, in which mutual neighbours have two edges."""
-        n = len(self.index)
-        graph = self.edges(np.ones((n, min(N_LINKS, n // 3 + 1, n - 1))))
+        neighbors = self.recorded.neighbors
+        n = len(neighbors)
+        graph = edges(neighbors, np.ones((n, min(N_LINKS, n // 3 + 1, n - 1))))
         return graph + graph.T
 
     def averaged(self, values: Array) -> Array:
@@ -207,6 +228,15 @@ class PointSample:
         for _ in range(4):
             values = average @ values
         return values
+
+
+def edges(neighbors: Array, values: Array) -> Matrix:
+    """Return the graph with these values from each point to its first neighbours."""
+    n, count = values.shape
+    starts = count * np.arange(n + 1)
+    return sparse.csr_array(
+        (values.ravel(), neighbors[:, :count].flatten(), starts), (n, n)
+    )
 
 
 def find_outliers(

@@ -35,10 +35,24 @@ def find_variables(X: Array) -> Variables:
     return variables
 
 
-def one_hot(coded: Array, n_numbers: int | None) -> Array:
+def three_valued(X: Array, columns: Array) -> Variables:
+    """Return those of `columns` that have three values and do not dwarf the others."""
+    spreads = np.nanstd(X[:, columns], axis=0)
+    return [
+        [j]
+        for j in columns[
+            spreads <= 4 * np.quantile(spreads, 0.5, method="lower")
+        ].tolist()
+        if len(np.unique(X[~np.isnan(X[:, j]), j].astype(np.float32))) == 3
+    ]
+
+
+def one_hot(
+    coded: Array, n_numbers: int | None = None, weights: Array | None = None
+) -> Array:
     """Return numbers as they are and categories as flags, with NaN where missing.
 
-    `coded` is what `code_for_gower` makes, or without `n_numbers` any categories.
+    `coded` is what `GowerCoder` makes, or without `n_numbers` any categories.
     """
     if n_numbers is None:
         coded = np.unique(coded, return_inverse=True)[1].reshape(coded.shape)
@@ -47,8 +61,9 @@ def one_hot(coded: Array, n_numbers: int | None) -> Array:
         levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
         if len(levels) < 2:
             continue
+        factor = 1 if weights is None else np.sqrt(weights[j])
         if j < (n_numbers or 0):
-            columns.append(column)
+            columns.append(factor * column)
             continue
         # Any two categories are then equally far apart, a little less than a range.
         if len(levels) == 2:
@@ -56,7 +71,7 @@ def one_hot(coded: Array, n_numbers: int | None) -> Array:
         else:
             frequent = levels[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]]
             flags = [0.5 * (column == level) for level in frequent]
-        columns += [np.where(np.isnan(column), np.nan, flag) for flag in flags]
+        columns += [np.where(np.isnan(column), np.nan, factor * flag) for flag in flags]
     return np.column_stack(columns or [np.zeros(len(coded))])
 
 

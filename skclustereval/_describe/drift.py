@@ -1,7 +1,7 @@
 """How new rows differ from those that a clustering was made on."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,12 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from .._data.centers import Centers
-from .._data.columns import as_table, stack_rows, unpacked
+from .._data.columns import as_table, column_names, stack_rows, unpacked
 from .._data.dataset import Dataset
 from .._data.geography import to_sphere
 from .._data.labelling import Labelling
 from .._data.lazy import labelled_sample
+from .._data.mixed import GowerCoder
 from .._data.partition import Partition
 from .._data.stream import Stream
 from .._distance.kernels import dense, unit_rows
@@ -28,8 +29,10 @@ from .._utils.memory import rows_within
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Array, Data, Estimator, Matrix, Selection, Table
 from .._utils.validation import plain_sparse
+from .projection import seen_names
 from .two_samples import (
     FALSE_ALARMS,
+    moved_columns,
     p_of_counts,
     shift_test,
     spread_test,
@@ -81,6 +84,8 @@ def cluster_drift(
           than 99% of its reference rows.
         - ``spread_ratio``: the median distance of its new rows to their centre, over
           the same for its reference rows.
+        - ``columns``: for a cluster that has drifted, a list of the columns whose means
+          have moved, the furthest first.
         - ``drifted``: whether any of these has really changed.
 
     Examples
@@ -95,7 +100,7 @@ def cluster_drift(
     (1, 1)
     """
     model = _Model.of(estimator, X_reference)
-    sides = [_Side(model, X) for X in (X_reference, X_new)]
+    sides = _sides(model, X_reference, X_new)
     table = _compare(*sides)
 
     # A model that has overfitted treats its own rows unlike any others. That is no
@@ -104,6 +109,8 @@ def cluster_drift(
     is_small = n_rows < ROWS_A_PARAMETER * sides[0].rows.shape[1] ** 2
     if (table["drifted"] & is_small).any() and not _differ(model, X_reference, X_new):
         table["drifted"] &= ~is_small
+    for c in np.flatnonzero(~table["drifted"]):
+        table["columns"][c] = []
     return table
 
 
@@ -134,23 +141,43 @@ class _Model(NamedTuple):
             return cls(estimator, parts.steps, without_labels(parts.clusterer))
         return cls(estimator, whole.steps, vote)
 
-    def coordinates(self, X: Data) -> Matrix:
-        """Return rows as Euclidean points of the space in which they are judged."""
-        clustering = Clustering.of(self.estimator, X)
-        data = Dataset(clustering.coordinates, None, *clustering.distance)
-        if not data.has_coordinates:
+
+class _Space:
+    """Turns rows into Euclidean points, in the space in which a model judges them."""
+
+    def __init__(self, estimator: Estimator, reference: Data) -> None:
+        self.estimator = estimator
+        clustering = Clustering.of(estimator, reference)
+        metric, params = clustering.distance
+        self.coder = None
+        if metric in ("gower", "k-prototypes"):
+            settings = {k: v for k, v in params.items() if k != "gamma"}
+            self.coder, self.coded = GowerCoder.fit(clustering.space, None, settings)
+        elif metric == "precomputed":
             raise ValueError(
-                f"cluster_drift follows centres, which {data.metric} distances do not "
-                "give. Encode the columns as numbers, in a Pipeline before the "
-                "clusterer."
+                "cluster_drift follows centres, which precomputed distances do not "
+                "give. Fit the clusterer on columns."
             )
+
+    def points(self, X: Data) -> tuple[Matrix, Callable[[Array], list[str]]]:
+        """Return the points, and what names the columns behind some coordinates."""
+        clustering = Clustering.of(self.estimator, X)
+        if self.coder is not None:
+            rows, names = self.coder.points(
+                self.coder.transform(clustering.space), self.coded
+            )
+            return rows, lambda some: [names[j] for j in some]
+        data = Dataset(clustering.coordinates, None, *clustering.distance)
         if data.metric == "haversine":
-            return to_sphere(data.X)
+            return to_sphere(data.X), lambda some: ["position"] * len(some)
         if data.columns is None:
             rows = data.unscale(data.X)
         else:
             rows = sparse.csr_array(clustering.coordinates)
-        return unit_rows(rows) if data.metric == "cosine" else rows
+        rows = unit_rows(rows) if data.metric == "cosine" else rows
+        return rows, lambda some: column_names(
+            clustering.coordinates, seen_names(clustering), some
+        )
 
 
 def _predict(
@@ -196,18 +223,19 @@ def _differ(model: _Model, X_reference: Data, X_new: Data) -> bool:
     # Its steps have seen both sides, unless the space is a search's own.
     if fitted.search_distance:
         neutral = neutral._replace(estimator=model.estimator)
-    return bool(_compare(*(_Side(neutral, rows) for rows in samples))["drifted"].any())
+    return bool(_compare(*_sides(neutral, *samples))["drifted"].any())
 
 
 class _Side:
     """The sizes of the clusters in some rows, and a sample of each as points."""
 
-    def __init__(self, model: _Model, X: Data) -> None:
+    def __init__(self, model: _Model, X: Data, space: _Space | None = None) -> None:
         X = plain_sparse(as_table(X))
         labels = Stream(X).map(_predict, model.steps, model.predictor)
         size = rows_within(X, DRIFT_VALUES, DRIFT_ROWS)
         self.found, drawn, rows = labelled_sample(X, labels, None, size, "cluster")
-        self.rows = model.coordinates(rows)
+        self.space = space or _Space(model.estimator, rows)
+        self.rows, self.names_of = self.space.points(rows)
         self.labels = self.found.classes[drawn.codes]
         self.chances = 1 / drawn.weights  # of each row, to be in the sample
         self.total = self.found.total
@@ -240,6 +268,11 @@ class _Side:
             yield members.astype(float), outliers.astype(float)
 
 
+def _sides(model: _Model, X_reference: Data, X_new: Data) -> tuple[_Side, _Side]:
+    reference = _Side(model, X_reference)
+    return reference, _Side(model, X_new, reference.space)
+
+
 def _compare(reference: _Side, new: _Side) -> Table:
     """Return the table of `cluster_drift`, with no regard to overfitting."""
     classes = np.union1d(reference.classes, new.classes)
@@ -247,18 +280,25 @@ def _compare(reference: _Side, new: _Side) -> Table:
     totals = np.array([[reference.total], [new.total]])
     columns = _used_columns([reference, new])
     rng = np.random.default_rng(0)
-    tests = [
-        (
-            *shift_test(old, members, rng),
-            *unusual_test(old, old_noise, np.vstack([members, noise])),
-            *spread_test(old, members),
+    tests, moved = [], []
+    for (old, old_noise), (members, noise) in zip(
+        reference.by_cluster(classes, columns, reference),
+        new.by_cluster(classes, columns, reference),
+        strict=True,
+    ):
+        tests.append(
+            (
+                *shift_test(old, members, rng),
+                *unusual_test(old, old_noise, np.vstack([members, noise])),
+                *spread_test(old, members),
+            )
         )
-        for (old, old_noise), (members, noise) in zip(
-            reference.by_cluster(classes, columns, reference),
-            new.by_cluster(classes, columns, reference),
-            strict=True,
-        )
-    ]
+        moved.append(moved_columns(old, members, LEAST_SHIFT))
+    positions = np.arange(reference.rows.shape[1])[columns]
+    names = (
+        list(dict.fromkeys(reference.names_of(positions[some]))) if len(some) else []
+        for some in moved
+    )
     shift, p_shift, unusual, p_unusual, spread, p_spread = np.reshape(tests, (-1, 6)).T
     odds = (counts + 0.5) / (totals - counts + 0.5)
     odds_change = np.maximum(odds[1] / odds[0], odds[0] / odds[1])
@@ -276,6 +316,7 @@ def _compare(reference: _Side, new: _Side) -> Table:
         "shift": shift,
         "unusual_share": unusual,
         "spread_ratio": spread,
+        "columns": np.fromiter(names, object),
         "drifted": np.any([large & (p < level) for large, p in changes], axis=0),
     }
 

@@ -2,31 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from .._data.columns import (
+from .._data.columns import as_table, column_names, holds_vectors, raw_columns, unpacked
+from .._data.dataset import used_columns
+from .._data.kinds import (
+    CODED,
+    FEW_CATEGORIES,
     Column,
     Kind,
-    as_table,
-    column_names,
-    holds_vectors,
-    raw_columns,
     read_column,
-    unpacked,
+    warn_of_unreadable,
 )
-from .._data.dataset import used_columns
 from .._estimators.clustering import Clustering
 from .._utils.typing import Array, Data, Estimator, Matrix
 from .._utils.validation import plain_sparse
 
-# More strings than the first may be phrases or identifiers; the second are told apart.
-FEW_LEVELS, MAX_CATEGORIES = 50, 2_000
-DATE_FORMATS = ["%Y-%m", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y"]
+# So many categories of a column are told apart.
+MAX_CATEGORIES = 2_000
 # scikit-learn's list, less the words that may well be a topic, and with two it lacks.
 STOP_WORDS = sorted(
     ENGLISH_STOP_WORDS
@@ -74,83 +71,43 @@ def read_features(X: Data, feature_names: Data = None) -> list[Amount | Marks]:
             Marks("", names, sparse.csr_array(X if used is None else X[:, used]), True)
         ]
     names = column_names(X, feature_names)
-    return [
-        feature
+    columns = [
+        read_column(raw, name)
         for name, raw in zip(names, raw_columns(X), strict=True)
         if not holds_vectors(raw)
-        for feature in _of_column(read_column(raw), name, alone=len(names) == 1)
     ]
+    warn_of_unreadable([column.type for column in columns])
+    return [one for column in columns for one in _of_column(column, len(names) == 1)]
 
 
-def is_text(column: Column) -> bool:
-    """Tell whether strings are phrases, rather than the names of a few categories."""
-    many = len(column.levels) > min(FEW_LEVELS, len(column.values) / 2)
-    return many and bool(
-        np.mean([text.count(" ") for text in column.levels[:1000]]) >= 2
-    )
-
-
-def texts_of(column: Column) -> list[str]:
-    """Return each row's string, or an empty one where it is missing."""
-    levels = (*column.levels, "")
-    return [levels[code] for code in np.nan_to_num(column.values, nan=-1).astype(int)]
-
-
-def _as_dates(column: Column) -> Column:
-    """Return strings as dates, if all are dates and can be read in only one way."""
-    readings = []
-    for form in (None, *DATE_FORMATS) if column.levels else ():
-        with suppress(ValueError):
-            times = [
-                datetime.strptime(text, form) if form else datetime.fromisoformat(text)
-                for text in column.levels
-            ]
-            readings.append(read_column(np.array(times)).values)
-    if len(readings) != 1:
-        return column
-    codes = np.nan_to_num(column.values, nan=-1).astype(int)
-    return Column("date", np.append(readings[0], np.nan)[codes])
-
-
-def _of_column(column: Column, name: str, alone: bool) -> Iterator[Amount | Marks]:
-    kind, values, levels = _as_dates(column)
-    few = len(levels) <= max(FEW_LEVELS, len(values) / 2)
-    if kind != "category":
+def _of_column(column: Column, alone: bool) -> Iterator[Amount | Marks]:
+    name, kind, levels = column.type[:3]
+    values = column.values
+    is_few = len(levels) <= max(FEW_CATEGORIES, len(values) / 2)
+    if kind == "unreadable":
+        return
+    if kind not in CODED:
         if np.isfinite(values).any():
             yield Amount(name, kind, np.where(np.isfinite(values), values, np.nan))
-    elif levels and (is_text(column) or (alone and not few)):
+    elif kind == "text" or (alone and not is_few):
         words = CountVectorizer(
             binary=True, stop_words=STOP_WORDS, token_pattern=WORD, dtype=bool
         )
         with suppress(ValueError):  # no word is left
-            present = sparse.csr_array(words.fit_transform(texts_of(column)))
-            yield Marks(
-                "" if alone else name,
-                list(words.get_feature_names_out()),
-                present,
-                True,
-            )
-    elif few:
+            present = sparse.csr_array(words.fit_transform(column.strings()))
+            terms = list(words.get_feature_names_out())
+            yield Marks("" if alone else name, terms, present, True)
+    elif is_few:
         codes = np.nan_to_num(values, nan=len(levels)).astype(int)
         counts = np.bincount(codes)
-        common = np.argsort(-counts, kind="stable")[
-            : min(MAX_CATEGORIES, np.count_nonzero(counts))
-        ]
+        n_shown = min(MAX_CATEGORIES, np.count_nonzero(counts))
+        common = np.argsort(-counts, kind="stable")[:n_shown]
         one_hot = sparse.csr_array(
             (np.ones(len(codes), bool), codes, np.arange(len(codes) + 1))
         )
         names = [f'"{s}"' if s.strip() in ("", "missing") else s for s in levels]
         names.append("missing")
         yield Marks(name, [names[j] for j in common], one_hot[:, common], False)
-
-
-def is_year(amount: Amount) -> bool:
-    """Tell whether whole numbers look like years, by their range or their name."""
-    known = amount.values[np.isfinite(amount.values)]
-    if amount.kind != "number" or not len(known) or (known % 1).any():
-        return False
-    low, high = (1000, 2500) if "year" in amount.name.lower() else (1850, 2100)
-    return bool(low <= known.min() and known.max() <= high)
 
 
 def is_binary(amount: Amount) -> bool:

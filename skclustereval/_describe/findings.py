@@ -10,15 +10,14 @@ from sklearn.utils import _safe_indexing
 
 from .._cluster.cuts import N_COLUMNS
 from .._data.columns import (
-    Column,
     as_table,
     column_names,
     holds_vectors,
     raw_columns,
-    read_column,
     unpacked,
 )
 from .._data.dataset import Dataset
+from .._data.kinds import CODED, Column, read_column
 from .._data.labelling import Labelling
 from .._data.partition import MAX_PAIRED_CLUSTERS, Partition, Undefined
 from .._distance.embedding import as_points
@@ -35,7 +34,7 @@ from .._utils.validation import (
 from .boundaries import Judged
 from .curves import selection_curves
 from .description import describe
-from .features import Amount, is_text, is_year, read_features, texts_of
+from .features import read_features
 from .profile import profile_of
 from .projection import projection
 from .summary import least_separated
@@ -63,6 +62,7 @@ class Findings:
     profile: Params | None
     curve: Params | None
     remarks: list[str]
+    encoding: Table | None  # the summary of a TableEncoder before the clusterer
 
 
 def default_metric(X: Data) -> tuple[Data, Metric]:
@@ -71,8 +71,8 @@ def default_metric(X: Data) -> tuple[Data, Metric]:
     if sparse.issparse(X):
         return X, "euclidean"
     columns = [read_column(raw) for raw in raw_columns(X)]
-    if len(columns) == 1 and is_text(columns[0]):
-        return TfidfVectorizer().fit_transform(texts_of(columns[0])), "cosine"
+    if len(columns) == 1 and columns[0].kind == "text":
+        return TfidfVectorizer().fit_transform(columns[0].strings()), "cosine"
     numeric = all(
         c.kind in ("number", "flag") and not np.isnan(c.values).any() for c in columns
     )
@@ -117,6 +117,7 @@ def find(
     tables: list[tuple[Data, Data]],
     search: Estimator = None,
     structure: str = "untested",
+    encoding: Table | None = None,
 ) -> Findings:
     """Judge and describe a partition. `seen` is its data, with the columns' names."""
     if not part.k:
@@ -174,6 +175,7 @@ def find(
         else None,
         None if search is None else selection_curves(search),
         remarks,
+        encoding,
     )
 
 
@@ -211,8 +213,8 @@ def _typical(
             if holds_vectors(raw):
                 continue
             column = read_column(raw)
-            texts |= {name} if is_text(column) else set()
-            cells[name] = _cells(name, column, rows)
+            texts |= {name} if column.kind == "text" else set()
+            cells[name] = _cells(column, rows)
     ends, typical = np.cumsum([len(own) for own in clusters["typical_rows"]]), []
     for features, own, end in zip(
         clusters["features"], clusters["typical_rows"], ends, strict=True
@@ -229,17 +231,15 @@ def _typical(
     return typical, texts
 
 
-def _cells(name: str, column: Column, rows: Array) -> list[str]:
-    kind, values, levels = column
-    amount = Amount(name, kind, values)
-    if kind == "flag":
-        kind, levels = "category", ("false", "true")
-    year = kind == "number" and is_year(amount)
-    return [
-        ""
-        if np.isnan(value)
-        else levels[int(value)]
-        if kind == "category"
-        else format_amounts(np.array([value]), kind, year, 5)[0]
-        for value in values[rows]
-    ]
+def _cells(column: Column, rows: Array) -> list[str]:
+    """Return some rows' values as text."""
+    names = ("false", "true") if column.kind == "flag" else column.type.categories
+
+    def text(value: float) -> str:
+        if np.isnan(value):
+            return ""
+        if column.kind in ("flag", *CODED):
+            return names[int(value)]
+        return format_amounts(np.array([value]), column.kind, 5)[0]
+
+    return [text(value) for value in column.values[rows]]

@@ -13,7 +13,7 @@ from .._data.labelling import Labelling
 from .._utils.typing import Array, Data, Params
 from .._utils.validation import check_in_memory, row_index
 from .arrangement import FEW, by_trouble
-from .features import Amount, Marks, is_binary, is_year, read_features
+from .features import Amount, Marks, is_binary, read_features
 
 MIN_FEATURES, MAX_FEATURES = 15, 500
 
@@ -25,7 +25,6 @@ class Features(NamedTuple):
     means: Array  # by cluster
     deviations: Array  # from the overall mean, in standard deviations
     is_share: Array
-    is_year: Array
 
 
 def profile(
@@ -71,8 +70,7 @@ def _by_cluster(feature: Amount | Marks, found: Labelling) -> Features:
     if kind == "date":
         values, name = np.fmax.reduce(values) - values, f"{name} (days before last)"
     name += " (days)" * (kind == "duration")
-    features = _of_numbers(values, name, is_binary(feature), found)
-    return features._replace(is_year=np.array([is_year(feature)]))
+    return _of_numbers(values, name, is_binary(feature), found)
 
 
 def _of_numbers(values: Array, name: str, is_share: bool, found: Labelling) -> Features:
@@ -110,7 +108,6 @@ def _from_sums(
         means,
         deviations,
         np.full(len(names), is_share),
-        np.zeros(len(names), bool),
     )
 
 

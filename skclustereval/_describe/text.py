@@ -29,15 +29,12 @@ def format_value(value: Any) -> str:
     return f"{value:.3g}" if isinstance(value, float) else shorten(value)
 
 
-def format_number(value: float, digits: int = 3, year: bool = False) -> str:
+def format_number(value: float, digits: int = 3) -> str:
     """Return a number to about so many digits, but with all those before the point."""
-    if year:
-        return f"{value:.0f}"
-    return (
-        f"{value:,.0f}"
-        if 10 ** (digits - 1) <= abs(value) < 1e15
-        else f"{value:.{digits}g}"
-    )
+    if not 10 ** min(digits - 1, 14) <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    # Four digits get no separator, since they may be a year.
+    return f"{value:,.0f}" if abs(value) >= 9999.5 else f"{value:.0f}"
 
 
 def format_share(share: float) -> str:
@@ -47,14 +44,14 @@ def format_share(share: float) -> str:
     return f"{share:.0%}"
 
 
-def format_cell(mean: float, is_share: bool, year: bool) -> str:
+def format_cell(mean: float, is_share: bool) -> str:
     """Return a cluster's mean of a feature."""
     if np.isnan(mean):
         return ""
-    return f"{mean:.0%}" if is_share else format_number(mean, year=year)
+    return f"{mean:.0%}" if is_share else format_number(mean)
 
 
-def format_amounts(values: Array, kind: str, year: bool, least: int = 3) -> list[str]:
+def format_amounts(values: Array, kind: str, least: int = 3) -> list[str]:
     """Write amounts with the fewest digits, from `least` on, that tell them apart."""
     if kind == "date":
         times = np.round(values * 86_400).astype("datetime64[s]")
@@ -65,7 +62,7 @@ def format_amounts(values: Array, kind: str, year: bool, least: int = 3) -> list
     if unit and np.abs(values).max() < 1:
         values, unit = values * 1440, " minutes"
     for digits in range(least, 12):
-        texts = [format_number(value, digits, year) for value in values]
+        texts = [format_number(value, digits) for value in values]
         if len(set(texts)) == len(set(values)):
             break
     return [text + unit for text in texts]

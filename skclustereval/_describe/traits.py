@@ -16,7 +16,7 @@ from .._data.labelling import Labelling
 from .._distance.kernels import dense
 from .._metrics.engine import ratio
 from .._utils.typing import Array
-from .features import Amount, Marks, is_binary, is_year
+from .features import Amount, Marks, is_binary
 from .text import format_amounts, format_share
 
 # A trait is named from this strength on; a term, which few rows have, from the second.
@@ -175,11 +175,7 @@ class Ranked:
         offsets = self.values - np.average(self.values, weights=self.weights)
         offsets /= np.abs(offsets).max()
         second, third = (np.average(offsets**p, weights=self.weights) for p in (2, 3))
-        return (
-            self.amount.kind == "date"
-            or is_year(self.amount)
-            or abs(third) > SKEWED * second**1.5
-        )
+        return self.amount.kind == "date" or abs(third) > SKEWED * second**1.5
 
     def _quantiles(self, flags: Array, levels: list[float]) -> Array:
         reached = np.cumsum(self.weights[flags])
@@ -191,10 +187,10 @@ class Ranked:
 
     def _phrase(self, trait: int, c: int) -> str:
         name, kind, _ = self.amount
-        sides, year = (self.codes == c, self.codes != c), is_year(self.amount)
+        sides = self.codes == c, self.codes != c
         if trait:
             a, b, low, high = format_amounts(
-                np.ravel([self._quantiles(s, [0.25, 0.75]) for s in sides]), kind, year
+                np.ravel([self._quantiles(s, [0.25, 0.75]) for s in sides]), kind
             )
             return f"{name} middling: half from {a} to {b} against {low} to {high}"
         word, pair = "median", np.ravel([self._quantiles(s, [0.5]) for s in sides])
@@ -206,8 +202,8 @@ class Ranked:
             )
         if (pair[0] - pair[1]) * self.deltas[c] <= 0:  # a few far values rule the means
             return self._phrase_in_shares(c)
-        words = ("early", "late") if kind == "date" or year else ("low", "high")
-        inside, outside = format_amounts(pair, kind, year)
+        words = ("early", "late") if kind == "date" else ("low", "high")
+        inside, outside = format_amounts(pair, kind)
         return (
             f"{name} {words[int(pair[0] > pair[1])]}: {word} {inside} against {outside}"
         )
@@ -220,6 +216,6 @@ class Ranked:
         above = 1 - below[:, ends] / below[:, -1:]
         best = (sign * (above[0] - above[1])).argmax()
         name, kind, _ = self.amount
-        (limit,) = format_amounts(self.values[ends[[best]]], kind, is_year(self.amount))
+        (limit,) = format_amounts(self.values[ends[[best]]], kind)
         shares = " against ".join(map(format_share, above[:, best]))
         return f"{name} {'high' if sign > 0 else 'low'}: above {limit} in {shares}"

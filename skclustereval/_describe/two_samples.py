@@ -102,3 +102,19 @@ def spread_test(old: Array, new: Array) -> tuple[float, float]:
     beyond = np.count_nonzero(before > median), np.count_nonzero(after > median)
     p_value = 2 * float(p_of_counts(*beyond, len(old), len(new)))
     return float(ratio(np.median(after), np.median(before), 1)), p_value
+
+
+def moved_columns(old: Array, new: Array, least: float) -> Array:
+    """Return the columns whose means differ significantly and by `least` deviations."""
+    if min(len(old), len(new)) < 2:
+        return np.empty(0, int)
+    variances = (len(old) * old.var(axis=0) + len(new) * new.var(axis=0)) / (
+        len(old) + len(new)
+    )
+    steps = np.abs(new.mean(axis=0) - old.mean(axis=0))
+    is_rounding = steps <= 1e-9 * np.abs(old.mean(axis=0))
+    shifts = np.where(is_rounding, 0, ratio(steps, np.sqrt(variances)))
+    error = np.sqrt(1 / len(old) + 1 / len(new))
+    by_chance = stats.norm.isf(FALSE_ALARMS / 2 / len(shifts)) * error
+    order = np.argsort(-shifts, kind="stable")
+    return order[shifts[order] > max(least, by_chance)]

@@ -186,21 +186,33 @@ class Kernel:
         return np.abs(tile, out=tile)
 
 
-def _gower(A: Array, B: Array, n_numbers: int) -> Array:
-    """Return Gower's distances between rows that `code_for_gower` has made."""
-    known, n_codes = [A >= 0, B >= 0], A.shape[1] - n_numbers
-    numbers = [np.maximum(rows[:, :n_numbers], 0) for rows in (A, B)]
+def _gower(A: Array, B: Array, n_numbers: int, weights: Array) -> Array:
+    """Return Gower's distances between rows that a `GowerCoder` has made."""
+    known = [A >= 0, B >= 0]
+    numbers = [
+        np.maximum(rows[:, :n_numbers], 0) * weights[:n_numbers] for rows in (A, B)
+    ]
     tile = cdist(*numbers, "cityblock")
-    if n_codes:
-        tile += np.rint(n_codes * cdist(A[:, n_numbers:], B[:, n_numbers:], "hamming"))
+    if len(of_codes := weights[n_numbers:]):
+        is_uniform = of_codes.min() == of_codes.max()
+        shares = cdist(
+            A[:, n_numbers:],
+            B[:, n_numbers:],
+            "hamming",
+            w=None if is_uniform else of_codes,
+        )
+        tile += np.round(of_codes.sum() * shares, 12)
     if all(map(np.all, known)):
-        return tile / A.shape[1]
+        return tile / weights.sum()
     # Take out what each value has added against a missing one.
-    a, b = (np.c_[x, k[:, n_numbers:]] for x, k in zip(numbers, known, strict=True))
+    a, b = (
+        np.c_[x, k[:, n_numbers:] * of_codes]
+        for x, k in zip(numbers, known, strict=True)
+    )
     tile -= np.c_[a, ~known[0]] @ np.c_[~known[1], b].T
-    shared = known[0].astype(float) @ known[1].T
-    tile[tile < 1e-12] = 0  # only rounding
-    return np.where(shared > 0, tile / np.maximum(shared, 1), 1)
+    shared = (known[0] * weights) @ known[1].T
+    tile[tile < 1e-11] = 0  # only rounding
+    return np.where(shared > 0, tile / np.where(shared > 0, shared, 1), 1)
 
 
 class PrecomputedKernel(Kernel):

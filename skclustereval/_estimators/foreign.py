@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from .._data.columns import non_numeric
+from .._data.kinds import non_numeric
 from .._utils.typing import Array, Data, Estimator, Metric, Params
 
 # tslearn pads short series with NaN. In rows, that is this number, which is all but 0.

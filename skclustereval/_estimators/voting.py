@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.utils import _safe_indexing, check_array
 
-from .._data.columns import as_table
+from .._data.columns import stack_rows
 from .._data.dataset import ADAPTIVE, Dataset, row_keys
 from .._data.labelling import Labelling
-from .._data.mixed import category_columns
+from .._data.mixed import GowerCoder
 from .._distance.neighbors import nearest
-from .._utils.typing import Array, Data, Distance, Estimator, Matrix, Metric, Params
+from .._utils.typing import Array, Data, Distance, Estimator, Matrix
 from .._utils.validation import frame_names
 from .clusterer import can_predict, is_pairwise, own_metric
 from .clustering import Clustering
@@ -37,6 +37,7 @@ class NeighborVote:
     has_noise: bool
     clusterer: Estimator
     distance: Distance | None
+    coder: GowerCoder | None  # for Gower's distance, which has coded `rows`
 
     @classmethod
     def if_needed(
@@ -67,20 +68,26 @@ class NeighborVote:
         noisy = labels.dtype.kind == "i" and (
             hasattr(clusterer, "min_samples") or labels.min() < 0
         )
+        coder = None
         if is_pairwise(clusterer):
             rows = _safe_indexing(rows, index, axis=1)
         elif getattr(clusterer, "metric", None) == "gower":
-            # A row that is mostly gaps is near to rows of every cluster.
-            known = (Dataset(rows, None, "gower").X >= 0).mean(axis=1)
-            full = np.flatnonzero(known >= known.max() / 2)
-            index, rows = index[full], _safe_indexing(rows, full)
-        return cls(index, rows, labels, row_keys(flat(X)), noisy, clusterer, distance)
+            coder, X = GowerCoder.fit(X, None, own_metric(clusterer, X)[1])
+            # A row with mostly missing values is near to rows of every cluster.
+            known = (X[index] >= 0).mean(axis=1)
+            index = index[known >= known.max() / 2]
+            rows = X[index]
+        return cls(
+            index, rows, labels, row_keys(flat(X)), noisy, clusterer, distance, coder
+        )
 
     def predict(self, X: Data, left_out: bool = False) -> Array:
         """Return the labels of the rows of `X`, or of rows at the distances `X`.
 
         With `left_out`, a fitted row has no vote on itself, and is labelled as if new.
         """
+        if self.coder is not None:
+            X = self.coder.transform(X)
         found = Labelling(self.labels[self.index], noise="cluster")
         distances, places, spacing = self._neighbors(X, N_VOTERS + left_out)
         if left_out:
@@ -113,6 +120,7 @@ class NeighborVote:
     ) -> tuple[Array, Array, Callable[[], Array]]:
         """Return the voters' distances and places, and how to get the spacing."""
         metric, params = own_metric(self.clusterer, self.rows, otherwise=self.distance)
+        params = params if self.coder is None else self.coder.params
         n, own = len(self.index), np.arange(len(self.index))
         if metric == "precomputed":
             new = check_array(X, accept_sparse="csr", dtype=np.float64)
@@ -129,7 +137,7 @@ class NeighborVote:
             places = np.argsort(new, axis=1)[:, :count]
             distances = data.unscale(np.take_along_axis(new, places, 1), -1)
         else:
-            both, params = _stacked(self.rows, X, metric, params)
+            both = _stacked(self.rows, X)
             # New rows have no say in the scales that a distance estimates.
             weights = np.arange(both.shape[0]) < n if metric in ADAPTIVE else None
             data = Dataset(both, weights, for_flat(metric, self.rows), params)
@@ -143,21 +151,16 @@ class NeighborVote:
         )
 
 
-def _stacked(
-    kept: Data, new: Data, metric: Metric, params: Params
-) -> tuple[Matrix, Params]:
-    """Return the kept rows above the new ones, and the distance's settings for that."""
+def _stacked(kept: Data, new: Data) -> Matrix:
+    """Return the kept rows above the new ones."""
     names = [frame_names(X) for X in (kept, new)]
     if np.shape(kept)[1:] != np.shape(new)[1:] or (all(names) and names[0] != names[1]):
         raise ValueError(
             "The new rows must have the columns of the fitted ones, in order."
         )
-    kept, new = flat(kept), flat(new)
-    if metric == "gower":
-        both = np.vstack([np.asarray(X, dtype=object) for X in (kept, new)])
-        coded = category_columns(as_table(kept), params.get("categorical", ()))
-        return both, {"categorical": coded}
-    pair = [check_array(X, accept_sparse="csr", dtype=np.float64) for X in (kept, new)]
-    if any(map(sparse.issparse, pair)):
-        return sparse.vstack(list(map(sparse.csr_array, pair))), params
-    return np.vstack(pair), params
+    return stack_rows(
+        [
+            check_array(flat(X), accept_sparse="csr", dtype=np.float64)
+            for X in (kept, new)
+        ]
+    )

@@ -8,7 +8,7 @@ from .._utils.threads import run_tasks
 from .._utils.typing import Array, Data
 
 
-def gower_distances(X: Data, *, categorical: Data = ()) -> Array:
+def gower_distances(X: Data, *, categorical: Data = (), weights: Data = None) -> Array:
     """Compute the distances between all rows of a table of numbers and categories.
 
     The distance is a mean over the columns. Two numbers or dates add their difference
@@ -21,10 +21,14 @@ def gower_distances(X: Data, *, categorical: Data = ()) -> Array:
     Parameters
     ----------
     X : DataFrame or array-like of shape (n_samples, n_features)
-        The table. Strings and columns of a categorical type are categories.
+        The table. Strings and columns of a categorical type are categories. Ordered
+        categories count as numbers, by their positions.
     categorical : list of int or str, or "all", default=()
         Further columns whose numbers are codes of categories. Elsewhere, pass it in
         ``metric_params``.
+    weights : dict, default=None
+        The weights of columns in the mean, by name; the others have weight 1. This too
+        can be passed in ``metric_params``.
 
     Returns
     -------
@@ -44,7 +48,7 @@ def gower_distances(X: Data, *, categorical: Data = ()) -> Array:
            [0.625, 0.   , 0.75 ],
            [1.   , 0.75 , 0.   ]])
     """
-    data = Dataset(X, None, "gower", {"categorical": categorical})
+    data = Dataset(X, None, "gower", {"categorical": categorical, "weights": weights})
     reference = ReferenceSet(data.kernel, np.arange(data.n_rows))
     distances = np.empty((data.n_rows, data.n_rows))
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from .._describe.arrangement import by_trouble, selection_remark
 from .._describe.drift import LEAST_SPREAD, cluster_drift
+from .._describe.text import shorten
 from .._utils.docs import documented
 from .._utils.typing import Array, Data, Estimator, Params
 from .base import Display
-from .style import INK, label_ticks, note, room_on, with_defaults
+from .style import INK, label_ticks, literal, note, room_on, with_defaults
 
 DRIFTED, STEADY = "#D55E00", "#0072B2"
 
@@ -27,9 +28,9 @@ class DriftDisplay(Display):
     ----------
     label, share_reference, share_new, shift, unusual_share, drifted : ndarray
         The table's columns.
-    spread_ratio : ndarray, default=None
-        Its column of that name. A ratio below 1/2 or above 2 is written in the second
-        panel.
+    spread_ratio, columns : ndarray, default=None
+        Its further columns. The second panel names the columns that moved most, and a
+        spread that has halved or doubled.
 
     Attributes
     ----------
@@ -56,6 +57,7 @@ class DriftDisplay(Display):
     unusual_share: Array
     drifted: Array
     spread_ratio: Array | None = None
+    columns: Array | None = None
 
     @documented
     def plot(
@@ -115,16 +117,29 @@ class DriftDisplay(Display):
             zorder=3,
         )
         self.reference_ = axes[0].scatter(100 * self.share_reference[shown], y, **style)
-        if self.spread_ratio is not None:
-            for place, ratio in enumerate(self.spread_ratio[shown]):
-                if ratio < 1 / LEAST_SPREAD or ratio > LEAST_SPREAD:
-                    axes[1].text(0, place, f" spread x {ratio:.2g}", va="center")
+        for place, c in enumerate(shown):
+            if text := self._remark(c):
+                axes[1].text(
+                    0, place, f" {text}", va="center", fontsize=8, **literal([text])
+                )
         label_ticks(axes[0].yaxis, [self.label[c] for c in shown])
         axes[0].set_ylabel("Cluster")
         count = np.count_nonzero(self.drifted)
         note(axes[1], f"{count} drifted, in orange" if count else "none drifted")
         note(axes[2], selection_remark(len(shown), k, "most changed"))
         return self
+
+    def _remark(self, c: int) -> str:
+        """Return what has changed in a cluster, as far as the bars do not show it."""
+        parts = (
+            []
+            if self.columns is None
+            else [shorten(name, 18) for name in self.columns[c][:2]]
+        )
+        ratio = 1 if self.spread_ratio is None else self.spread_ratio[c]
+        if self.drifted[c] and (ratio < 1 / LEAST_SPREAD or ratio > LEAST_SPREAD):
+            parts.append(f"spread x {ratio:.2g}")
+        return ", ".join(parts)
 
     @classmethod
     @documented

@@ -40,8 +40,6 @@ class ClusterProfileDisplay(ClusterDisplay):
         Which features are shares of rows.
     noise_count : float, default=0
         The number of noise rows.
-    is_year : ndarray of shape (n_features,), default=None
-        Which features are years.
     cardinality : ndarray of shape (n_clusters,), default=None
         The clusters' sizes. Of more than fit, the largest are shown.
 
@@ -66,7 +64,6 @@ class ClusterProfileDisplay(ClusterDisplay):
     deviations: Array
     is_share: Array
     noise_count: float = 0
-    is_year: Array | None = None
     cardinality: Array | None = None
 
     @documented
@@ -95,15 +92,9 @@ class ClusterProfileDisplay(ClusterDisplay):
         rows, shown = part_of_profile(
             vars(self), min(room_on(ax.yaxis), 60), min(room_on(ax.xaxis), 60)
         )
-        years = (
-            np.zeros(len(self.features), bool) if self.is_year is None else self.is_year
-        )
         texts = np.array(
             [
-                [
-                    format_cell(self.means[j, c], self.is_share[j], years[j])
-                    for c in shown
-                ]
+                [format_cell(self.means[j, c], self.is_share[j]) for c in shown]
                 for j in rows
             ]
         )

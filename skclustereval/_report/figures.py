@@ -173,9 +173,7 @@ def profile_figure(numbers: Params) -> Markup:
         deviation = np.nan_to_num(numbers["deviations"][j, c])
         hue = "213,94,0" if deviation > 0 else "0,114,178"
         color = f"{hue},{min(abs(deviation) / 3, 0.6):.2f}"
-        text = format_cell(
-            numbers["means"][j, c], numbers["is_share"][j], numbers["is_year"][j]
-        )
+        text = format_cell(numbers["means"][j, c], numbers["is_share"][j])
         return tag("td", text, style=f"background:rgba({color})")
 
     head = tag(

@@ -1,6 +1,7 @@
 """The page: a verdict, a table, a card for each cluster, and the plots."""
 
 from importlib.resources import files
+from itertools import islice
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .markup import Markup, joined, tag
 # So many bytes of cards show typical rows; so many of rows and cards are there at all.
 FULL_CARDS, ALL_CARDS = 600_000, 1_500_000
 LONGEST_TEXT = 240
-N_PAIRS = 12
+N_PAIRS, N_COLUMNS = 12, 200
 BETWEEN = {
     "separated": "separated: few rows",
     "overlapping": "overlapping: a dip",
@@ -129,6 +130,39 @@ def _boundaries(table: Table) -> Markup | None:
     )
 
 
+def _encoding(summary: Table) -> Markup:
+    """Return what was done to each column before the rows were clustered."""
+    head = tag(
+        "tr",
+        tag("th", "Column", scope="col"),
+        tag("th", "Treatment", scope="col", class_="left"),
+        (tag("th", title, scope="col") for title in ("Weight", "Missing")),
+    )
+    rows = (
+        tag(
+            "tr",
+            tag("th", shorten(name, 60), scope="row"),
+            tag("td", f"{kind}: {action}", class_="left"),
+            tag("td", f"{weight:g}"),
+            tag("td", format_share(missing) if missing else ""),
+        )
+        for name, kind, action, weight, missing in islice(
+            zip(*summary.values(), strict=True), N_COLUMNS
+        )
+    )
+    note = (
+        "Columns of weight 0 did not shape the clusters. Missing values count as "
+        "typical ones."
+    )
+    if len(summary["column"]) > N_COLUMNS:
+        note += f" These are the first {N_COLUMNS} columns."
+    return joined(
+        tag("h2", "How the columns were used"),
+        tag("div", tag("table", tag("thead", head), tag("tbody", rows)), class_="wide"),
+        tag("p", note, class_="note"),
+    )
+
+
 def body(findings: Findings) -> Markup:
     """Return the report as one element, with its style."""
     clusters, remarks = findings.clusters, list(findings.remarks)
@@ -196,6 +230,7 @@ def body(findings: Findings) -> Markup:
             class_="grid",
         ),
         findings.profile and profile_figure(findings.profile),
+        findings.encoding and _encoding(findings.encoding),
         tag("footer", " ".join([*remarks, "Rows are numbered from 0."])),
         class_="sce",
     )

@@ -18,6 +18,7 @@ from .._estimators.clustering import Clustering
 from .._estimators.foreign import flat
 from .._estimators.parts import take_apart
 from .._search.base import BaseSearch
+from .._table.encoder import TableEncoder
 from .._utils.docs import documented
 from .._utils.typing import Data, Estimator, Metric, Params
 from .._utils.validation import check_in_memory, check_same_order, is_lazy, row_index
@@ -115,9 +116,10 @@ class ClusterReport:
                 Labelling(search.labels_, part.row_weights).codes, part.codes
             )
         )
-        return cls(
-            find(part, seen, tables, search, search.structure_ if same else "untested")
-        )
+        structure = search.structure_ if same else "untested"
+        encoders = [step for step in clustering.steps if isinstance(step, TableEncoder)]
+        encoding = encoders[0].summary_ if encoders else None
+        return cls(find(part, seen, tables, search, structure, encoding))
 
     @classmethod
     @documented

@@ -31,7 +31,8 @@ class ClusterSearch(BaseSearch):
     space : {"auto", "transformed", "input"} or transformer, default="auto"
         What to judge in: the output of the first steps that all candidates share, the
         input, or what a clone of this transformer makes of it. ``"transformed"`` is
-        ``"auto"``, but raises unless all steps are shared.
+        ``"auto"``, but raises unless all steps are shared. If some candidates have a
+        scaler of their own, ``"auto"`` standardises the columns.
     metric : str or callable, default=None
         The distance to judge by. None follows the clusterers, which must then agree.
         The portfolio also clusters by it.

@@ -1,12 +1,22 @@
 """Candidates from the user's own estimators."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import KMeans, MiniBatchKMeans
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    PowerTransformer,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from .._cluster.finishing import Finished
 from .._criteria.data import Layout, SearchData, validated
@@ -30,6 +40,15 @@ from .inputs import as_rows, other_space, row_weights
 from .ranges import Scales, default_range, one_cluster
 from .solution import Solution
 from .source import Entry, Settings
+
+SCALERS = (
+    MaxAbsScaler,
+    MinMaxScaler,
+    PowerTransformer,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 
 class EstimatorSource:
@@ -78,7 +97,14 @@ class EstimatorSource:
             seen = seen[:, columns.positions]
         self.columns = columns
         space_steps, judged = None, seen
-        if hasattr(space, "fit") or (space == "input" and self.steps):
+        own_steps = [step for route in routes for step in self.fitter.own_steps(route)]
+        if space == "auto" and any(isinstance(step, SCALERS) for step in own_steps):
+            # The input's own units would favour the candidates that keep them.
+            scaler = StandardScaler(with_mean=not sparse.issparse(seen))
+            with suppress(ValueError, TypeError):  # checked below if it is no numbers
+                judged = fit_in_turn([scaler], seen)
+                space_steps = [*self.steps, scaler]
+        elif hasattr(space, "fit") or (space == "input" and self.steps):
             space_steps, judged = other_space(space, X, y, settings.seed)
         self.space_steps = self.steps if space_steps is None else space_steps
         # kmodes names its categorical columns in a parameter of the fit.
@@ -101,7 +127,7 @@ class EstimatorSource:
             _n_jobs=settings.n_jobs,
             _progress=settings.progress,
         )
-        if has_own_steps and space_steps is None and any(settings.accepting):
+        if has_own_steps and space == "auto" and any(settings.accepting):
             self._check_shared_space()
         self.counts = Counts(self.data, settings, coarse=False)
         self.scales: dict[int, Scales] = {}
@@ -115,8 +141,8 @@ class EstimatorSource:
             raise ValueError(
                 "The candidates are judged on the output of the steps that they share, "
                 "or else on X, and that cannot be measured. Pass as space a "
-                "transformer that imputes missing values and encodes strings, or pass "
-                "metric='gower'."
+                "TableEncoder or another transformer that imputes missing values and "
+                "encodes strings, or pass metric='gower'."
             ) from error
 
     def rows(self) -> SearchData:

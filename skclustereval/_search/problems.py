@@ -3,7 +3,7 @@
 from sklearn.exceptions import FitFailedWarning
 
 from .._criteria.data import SearchData
-from .._data.columns import check_numeric
+from .._data.kinds import check_numeric
 from .._utils.warn import warn
 from .counts import most_clusters
 from .decision import Choice

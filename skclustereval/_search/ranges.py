@@ -169,7 +169,7 @@ class Scales:
         # The ranges of the density clusterers end where all rows turn to noise.
         own = self.name.rpartition("__")[2]
         if own not in ("eps", "min_cluster_size"):
-            is_wide |= (fewer <= chosen) & (more > 2 * fewer + 1)
+            is_wide |= (fewer <= chosen) & (more > np.maximum(fewer + 1, chosen))
             end = -1 if own in ("resolution", "preference") else 0
             if counts[end] < min(max(2 * chosen, FINEST), self.n_rows / 3):
                 step = (

@@ -88,10 +88,18 @@ def check_unmasked(values: Data, name: str) -> None:
 
 
 def _check_times(X: Data) -> None:
-    """Raise for NaT, which a conversion would read as a huge negative number."""
-    kinds = [getattr(X, name, None) for name in ("dtype", "schema")]
-    kinds += list(X.dtypes) if is_pandas_dataframe(X) else []
-    if re.search(r"date|timedelta|duration|m8\[", str(kinds).lower()):
+    """Raise for times and NaT that a conversion would read as huge numbers."""
+    if is_pandas_dataframe(X):
+        dtypes = list(X.dtypes)
+    elif frame_names(X):
+        dtypes = nw.from_native(X).collect_schema().dtypes()
+    else:
+        dtypes = [getattr(X, "dtype", None)]
+    pattern = re.compile(r"date|timedelta|duration|m8\[", re.IGNORECASE)
+    is_time = [bool(pattern.search(str(dtype))) for dtype in dtypes]
+    if any(is_time) and not all(is_time):
+        raise ValueError("X mixes datetime columns with others.")
+    if any(is_time):
         values = np.asarray(X)
         if (values != values).any():
             raise ValueError("X contains missing values (NaT or NaN).")

@@ -23,6 +23,7 @@ def table(quality, valleys=None, has_groups=True, dense=False, **columns):
         "sample_assortativity": 0.99,
         "has_groups": has_groups,
         "dense": dense,
+        "agreement": np.nan,
     }
     return {k: np.broadcast_to(v, counts.shape) for k, v in (results | columns).items()}
 
@@ -65,6 +66,7 @@ def table(quality, valleys=None, has_groups=True, dense=False, **columns):
             1,
             "highest quality",
         ),
+        (table([0, 0.4, 0.35], agreement=[np.nan, 0.5, 0.9]), 2, "methods agree"),
         (table([0, 0.4, 0.3], score=[0, np.nan, 0.3]), 2, "highest quality, 0.3"),
     ],
 )

@@ -188,3 +188,10 @@ def test_hdbscan_can_answer_one_cluster():
     selector = fit(rng(0).normal(size=(500, 2)), estimator=HDBSCAN(copy=True))
     assert (selector.n_clusters_, selector.structure_) == (1, "none")
     assert not selector.labels_.any()
+
+
+def test_a_random_code_makes_no_segment():
+    rows = rng(0).normal(size=(400, 2)) @ [[1, 0.8], [0, 0.6]]
+    regions = rng(1).choice([-1, 0, 1], 400, p=[0.3, 0.1, 0.6])
+    search = sce.ClusterSearch(cluster_range=(2, 6), random_state=0)
+    assert ari(regions, search.fit_predict(np.c_[rows, regions])) < 0.1

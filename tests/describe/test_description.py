@@ -41,7 +41,7 @@ def test_sentences_hold_the_tables_own_figures(convert):
     outside, inside = (TABLE["plan"] == "free").groupby(y == 1).mean()
     assert f"plan mostly free: {inside:.0%} against {outside:.0%}" in second
     assert "income mostly missing" in second
-    assert f"born late: median {TABLE['born'][y == 2].median():.0f} against 19" in third
+    assert f"born high: mean {TABLE['born'][y == 2].mean():.0f} against 19" in third
     assert "joined late: median 2022-" in third
     assert not {"shoe", "id"} & set(found["features"].sum())
 

@@ -34,7 +34,7 @@ def test_verdict_on_a_selector():
     assert set(filter(str.isdigit, report.verdict[2])) == set(
         map(str, selector.labels_[50:])
     )
-    assert "2 and 4 clusters" in report.verdict[3]
+    assert "2 and 5 clusters" in report.verdict[3]
     coarse = ClusterReport.from_estimator(selector, iris, level=1)
     assert (len(coarse.clusters["label"]), coarse.structure) == (2, "separated")
     assert pickle.loads(pickle.dumps(report)).html() == report.html()

@@ -84,7 +84,7 @@ def test_searches_by_gower(search):
     ],
 )
 def test_strings_where_numbers_are_needed(call):
-    with pytest.raises(ValueError, match=r"\['q0', 'q1', 'q2'\].*OneHotEncoder.*gower"):
+    with pytest.raises(ValueError, match=r"\['q0', 'q1', 'q2'\].*TableEncoder.*gower"):
         call(MIXED)
 
 

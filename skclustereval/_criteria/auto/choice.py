@@ -9,6 +9,8 @@ from .boundaries import CERTAIN
 
 # Below this assortativity, many of a row's neighbours are in other clusters.
 SCRAMBLED = 0.95
+# The logarithm of the factor by which full agreement between methods beats none.
+AGREEMENT = 1.5
 
 
 class Choice(NamedTuple):
@@ -20,7 +22,7 @@ class Choice(NamedTuple):
 
 def choose(results: Table, tolerance: float) -> Choice:
     """Return the winner among the candidates that have a score."""
-    quality = results["quality"]
+    quality = merits(results)
     eligible = ~np.isnan(results["score"])
 
     if not results["has_groups"].any():
@@ -51,12 +53,26 @@ def choose(results: Table, tolerance: float) -> Choice:
         )
         return Choice(finest, reason)
     if quality[best] == top:
-        return Choice(best, f"This candidate has the highest quality, {top:.3g}.")
+        if results["quality"][best] < results["quality"][eligible].max():
+            return Choice(
+                best,
+                "This candidate has a high quality, and other methods agree with it.",
+            )
+        value = results["quality"][best]
+        return Choice(best, f"This candidate has the highest quality, {value:.3g}.")
     reason = (
         f"This candidate's quality is within {tolerance:.0%} of the highest, and its "
         "clusters are more clearly separated."
     )
     return Choice(best, reason)
+
+
+def merits(results: Table) -> Array:
+    """Return the qualities, lowered where other methods find other clusters."""
+    agreement = results["agreement"]
+    if np.isnan(agreement).all():
+        return results["quality"]
+    return results["quality"] * np.exp(AGREEMENT * (np.nan_to_num(agreement) - 1))
 
 
 def first_by(allowed: Array, *keys: Array) -> int:

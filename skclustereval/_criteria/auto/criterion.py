@@ -6,13 +6,14 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from ..._data.labelling import Labelling, adjusted_rand
+from ..._data.labelling import Labelling
 from ..._data.sample import N_NEIGHBORS
 from ..._estimators.fitting import Candidate
 from ..._utils.typing import Array, Params, Table
 from ..base import Comparison, Criterion
 from ..data import SearchData, point_sample
 from ..look_ahead import coarse_support, look_ahead, reach_beyond
+from .agreement import Similarities, agreements, simplest_equals
 from .choice import best_supported, choose
 from .quality import qualities
 from .structure import StructureTest, compare_with_clouds
@@ -21,8 +22,6 @@ from .verdict import judge_pairs, structure_of
 
 # With fewer rows to a cluster, a valley may be chance.
 TESTABLE = 20
-# Two candidates whose adjusted Rand index is this high are the same answer.
-SAME = 0.98
 
 
 class Auto(Criterion):
@@ -97,10 +96,12 @@ class Auto(Criterion):
         """Test for structure, and say which candidate wins and why."""
         test = structure_test(data, np.nanmax(results["valleys"]), self.n_references)
         support = support_of(results, bool(data.count_name))
+        similarities = data.cached(Similarities)
         columns = {
             "support": support,
             "has_groups": np.full(len(support), test.found),
-            "same_as": simplest_equals(results),
+            "agreement": agreements(results, similarities),
+            "same_as": simplest_equals(results, similarities),
             "one_cluster_score": np.zeros(len(support)),
         }
         best, reason = choose(results | columns, self.tolerance)
@@ -157,25 +158,3 @@ def structure_test(
     if support > 1:
         return StructureTest(True, support)
     return data.cached(compare_with_clouds, n_references)
-
-
-def simplest_equals(results: Table) -> Array:
-    """Return, for each candidate, the position of the same answer by the first method.
-
-    A search lists its methods from the simplest to the most flexible.
-    """
-    names = results["estimator"].tolist()
-    ranks = np.array([names.index(name) for name in names])
-    eligible = ~np.isnan(results["score"])
-    labels = results["_sample_labels"]
-    same_as = np.arange(len(names))
-    for i in np.flatnonzero(eligible):
-        simpler = eligible & (ranks < ranks[i])
-        others = np.flatnonzero(
-            simpler & (results["n_clusters"] == results["n_clusters"][i])
-        )
-        for j in others[np.argsort(ranks[others], kind="stable")]:
-            if adjusted_rand(labels[i] + 1, labels[j] + 1) >= SAME:
-                same_as[i] = j
-                break
-    return same_as

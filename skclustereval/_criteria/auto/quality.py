@@ -10,6 +10,7 @@ from ..._data.partition import Partition, Undefined
 from ..._data.sample import JUMP
 from ..._data.sampling import draw_rows
 from ..._distance.embedding import as_points
+from ..._distance.kernels import EuclideanKernel
 from ..._metrics.engine import rate
 from ..._metrics.graph import modularity
 from ..._metrics.registry import REGISTRY
@@ -53,7 +54,9 @@ def _silhouette_rows(data: SearchData) -> tuple[Array, Dataset]:
     size = max(SILHOUETTE_SAMPLE, int(SILHOUETTE_SHARE * len(sample.counts)))
     rng = np.random.default_rng(0)
     some, weights = draw_rows(sample.counts, size, rng)
-    points = as_points(sample.data.kernel, some, SILHOUETTE_COLUMNS, rng)
+    points = as_points(
+        EuclideanKernel(sample.recorded.points), some, SILHOUETTE_COLUMNS, rng
+    )
     return some, Dataset(points, weights / np.median(weights))
 
 
@@ -61,9 +64,9 @@ def _links(data: SearchData, n_neighbors: int) -> tuple[Array, Array]:
     """Return the two ends of each edge of the graph of neighbours."""
     sample = data.cached(point_sample)
     count = min(max(len(sample.counts) // 5, 2), n_neighbors)
-    distances = sample.distances[:, :count]
+    distances = sample.recorded.distances[:, :count]
     beyond = np.zeros(distances.shape, bool)
     beyond[:, 2:] = distances[:, 2:] > JUMP * distances[:, 1:-1]
     sources, ranks = np.nonzero(~np.logical_or.accumulate(beyond, axis=1))
-    targets = sample.neighbors[sources, ranks]
+    targets = sample.recorded.neighbors[sources, ranks]
     return sources, np.where(sample.clumps[sources], sources, targets)
