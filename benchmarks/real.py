@@ -49,6 +49,24 @@ def judge(X, y, seed):
     return found
 
 
+def topics(folder, seeds):
+    """Return the table for the sets with many overlapping topics."""
+    rows = []
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as data:
+            if "y" not in data or len(set(data["y"])) < 2:
+                continue
+            X, y = data["X"].astype("f4"), data["y"]
+        cells = []
+        for selector in (KSelector, ClusterSearch):
+            fits = Parallel(n_jobs=-1)(
+                delayed(selector(random_state=s).fit_predict)(X) for s in seeds
+            )
+            cells.append(", ".join(f"{adjusted_rand_score(y, z):.3f}" for z in fits))
+        rows.append([path.stem, str(len(set(y))), *cells])
+    return table(["Topics", "Classes", "KSelector()", "ClusterSearch()"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", required=True, help="the real suite's folder")
@@ -81,7 +99,8 @@ def main():
         + ".\n"
         for name in ("KSelector()", "ClusterSearch()")
     ]
-    publish([table(header, rows), *by_seed, environment()], args.output)
+    many = topics(Path(args.data, "topics"), seeds)
+    publish([table(header, rows), *by_seed, many, environment()], args.output)
 
 
 if __name__ == "__main__":

@@ -219,6 +219,7 @@ def beside_peers():
 def many_clusters():
     rows = []
     for n, d, k, peer in [
+        (50_000, 128, 400, peers.kmeans_told_k),
         (60_000, 96, 450, peers.kmeans_told_k),
         (120_000, 64, 1000, peers.kmeans_told_k),
         (150_000, 256, 300, peers.kmeans_told_k),
@@ -238,18 +239,29 @@ def many_clusters():
 
 
 def real_sets(folder):
-    """Time the default, and the usual loop over the peers' range, on larger sets."""
-    suite, times = runpy.run_path(Path(folder, "suite.py")), []
-    for X, y in map(suite["load"], suite["cases"]()):
-        if len(y) >= 1500:
-            top = next(top for top in (12, 25, 60) if top > 1.1 * len(set(y)))
-            loop = partial(peers.loop, X, KMEANS, range(2, top + 1))
-            times.append(
-                [best_time(call, 1e-9)[0] for call in (partial(chosen, X), loop)]
+    """Time both selectors, and the usual loop over the peers' range."""
+    suite = runpy.run_path(Path(folder, "suite.py"))
+    sets = list(map(suite["load"], suite["cases"]()))
+    groups = {
+        "1,400 rows or more": [(X, y) for X, y in sets if len(y) >= 1400],
+        "Every fourth smaller one": [(X, y) for X, y in sets if len(y) < 1400][::4],
+    }
+    rows = []
+    for name, group in groups.items():
+        times = []
+        for X, y in group:
+            top = next((top for top in (12, 25) if top > 1.1 * len(set(y))), 60)
+            calls = (
+                partial(chosen, X),
+                partial(sce.ClusterSearch(random_state=0).fit, X),
+                partial(peers.loop, X, KMEANS, range(2, min(top, len(y) - 1) + 1)),
             )
-    ours, theirs = np.sum(times, axis=0)
-    row = [len(times), seconds(ours), seconds(theirs), f"{theirs / ours:.3g}x"]
-    return table(["Real sets", "KSelector()", "Hand loop", "Speed-up"], [row])
+            times.append([best_time(call, 1e-9)[0] for call in calls])
+        ours, search, theirs = np.sum(times, axis=0)
+        cells = map(seconds, (ours, search, theirs))
+        rows.append([name, len(group), *cells, f"{theirs / ours:.3g}x"])
+    header = ["Real sets", "Number", "KSelector()", "ClusterSearch()", "Hand loop"]
+    return table([*header, "Speed-up"], rows)
 
 
 def public_calls():

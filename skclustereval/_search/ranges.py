@@ -176,5 +176,7 @@ class Scales:
                     1.4 if own == "resolution" else 0.4 if own == "preference" else 0.7
                 )
                 further = (values[end] * step ** np.arange(1, 4)).tolist()
-        middles = (values[:-1] + values[1:])[is_wide][:2] / 2
+        steps = np.flatnonzero(is_wide)
+        steps = steps[np.argsort(fewer[steps], kind="stable")[:2]]
+        middles = (values[steps] + values[steps + 1]) / 2
         return further + np.setdiff1d(middles.astype(values.dtype), values).tolist()

@@ -8,8 +8,9 @@ from ..data import SearchData
 
 # Two candidates whose adjusted Rand index is this high are the same answer.
 SAME = 0.98
-# Agreement is evidence if this many methods have about as many clusters as the best.
-LEAST_METHODS, ABOUT = 3, 1.25
+# Agreement is evidence if this many methods have about as many clusters as the finest
+# candidate that is close to the best quality.
+LEAST_METHODS, ABOUT, CLOSE = 3, 1.25, 0.9
 # It is measured on this many points, for the candidates with this share of the best
 # quality.
 COMPARED_POINTS, CONTENDING = 2_000, 0.5
@@ -45,7 +46,9 @@ def agreements(results: Table, similarities: Similarities) -> Array:
     found = np.full(len(quality), np.nan)
     best = np.nanargmax(quality)
     is_fitted = counts > 0
-    is_about = (counts <= ABOUT * counts[best]) & (counts[best] <= ABOUT * counts)
+    # Only some methods try many clusters, which must not count against those.
+    finest = counts[quality >= CLOSE * quality[best]].max()
+    is_about = (counts <= ABOUT * finest) & (finest <= ABOUT * counts)
     if len(set(methods[is_about])) < LEAST_METHODS:
         return found
     for i in np.flatnonzero(quality >= CONTENDING * quality[best]).tolist():

@@ -132,9 +132,11 @@ class Auto(Criterion):
 
     def search_limit(self, data: SearchData, results: Table, best: int) -> int:
         """Return how many clusters a search without a range must reach."""
-        seen = results["param_value"][
-            [best, int(np.nanargmax(results["quality"]))]
-        ].max()
+        quality = results["quality"]
+        may_win = quality >= (1 - self.tolerance) * np.nanmax(quality)
+        may_win &= quality > 0
+        may_win[best] = True
+        seen = results["param_value"][may_win].max()
         return max(reach_beyond(seen), data.cached(look_ahead).limit)
 
 
