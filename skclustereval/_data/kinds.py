@@ -31,6 +31,8 @@ CODED = ("ordered", "category", "text", "unreadable")
 FEW_CATEGORIES = 50
 # The kind of a column of strings is told from this many of them.
 N_EXAMINED = 1_000
+# With more different strings than this, it matters little how often each occurs.
+MANY_STRINGS = 20
 ISO = "ISO 8601"
 DATE_FORMATS = [
     ISO,
@@ -72,6 +74,10 @@ class ColumnType(NamedTuple):
             names, codes = _factorized(raw)
             places = {name: i for i, name in enumerate(self.categories)}
             unseen = np.nan if self.kind == "ordered" else len(places)
+            # A code may have been read as a number this time, and lost its zeros.
+            for name, i in list(places.items()):
+                if _CODE.fullmatch(name):
+                    places.setdefault(name.lstrip("0") or "0", i)
             return _decoded([places.get(name, unseen) for name in names], codes)
         kind, values = _typed(raw)
         if kind == self.kind or {kind, self.kind} == {"number", "flag"}:
@@ -164,6 +170,9 @@ def _typed(raw: Data) -> tuple[Kind, Array]:
         return "text", np.empty(0)
     if dtype == nw.Boolean:
         return "flag", series.cast(nw.Float64).to_numpy().astype(float)
+    if dtype is not None and dtype.is_integer():
+        # Arrow refuses to cast integers that a float cannot hold exactly.
+        return "number", series.to_numpy().astype(float)
     if dtype is not None and dtype.is_numeric():
         return "number", series.cast(nw.Float64).to_numpy().astype(float, copy=False)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
@@ -279,9 +288,10 @@ def _problem(name: str, names: list[str], codes: Array) -> str:
     counts = np.bincount(codes[codes < len(texts)].astype(int), minlength=len(texts))
 
     def share(pattern: re.Pattern) -> float:
-        return np.average(
-            [bool(pattern.fullmatch(text)) for text in texts], weights=counts
-        )
+        matches = [bool(pattern.fullmatch(text)) for text in texts]
+        # One frequent placeholder, such as "?", must not hide many different numbers.
+        of_strings = np.mean(matches) if len(texts) > MANY_STRINGS else 0
+        return max(np.average(matches, weights=counts), of_strings)
 
     if share(_DATE) > 0.8:
         example = next((t for t in names if _as_days([t], [ISO]) is None), names[0])
@@ -330,6 +340,7 @@ def check_numeric(X: Data, error: Exception) -> None:
         )
         raise ValueError(
             f"Numbers are needed, but the columns {found}. Put a TableEncoder before "
-            "this step, as in make_pipeline(TableEncoder(), KSelector()), or pass "
-            "metric='gower' where there is a metric."
+            "this step, as in make_pipeline(TableEncoder(), KSelector()). The indices "
+            "with a metric, and a search without an estimator, also take such a table "
+            "with metric='gower'."
         ) from error

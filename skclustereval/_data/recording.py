@@ -54,8 +54,10 @@ class Continuous(NamedTuple):
     is_dependent: bool | None
 
 
-def are_few(n_distinct: int, n_rows: int, n_columns: int) -> bool:
+def are_few(n_distinct: int, weights: Array, n_columns: int) -> bool:
     """Tell whether the repeats of a few distinct rows are all the evidence."""
+    # Whole weights are counts of copies.
+    n_rows = len(weights) if (weights % 1).any() else weights.sum()
     return n_distinct <= max(min(4 * n_columns, FEW, n_rows / 2), 2)
 
 
@@ -92,7 +94,7 @@ def make_continuous(
     variables = find_variables(X)
     numbers = np.setdiff1d(varying_columns(np.nan_to_num(X)), list(chain(*variables)))
     blocks = [*variables, *numbers[:, None].tolist()]
-    if are_few(len(distinct), len(X), data.n_features) and not _is_lattice(
+    if are_few(len(distinct), weights, data.n_features) and not _is_lattice(
         X, blocks, len(distinct)
     ):
         return None

@@ -100,7 +100,7 @@ class PointSample:
                 if data.precomputed
                 else first_equal_rows(data.X[index])
             )
-            self.few = are_few(len(np.unique(groups)), len(index), data.n_features)
+            self.few = are_few(len(np.unique(groups)), weights, data.n_features)
             self.is_dependent = None
             self.original = data
             self._rows = index

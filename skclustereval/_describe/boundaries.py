@@ -98,8 +98,12 @@ class Judged:
         with single_blas_thread():
             sample = self.data.cached(point_sample)
             self.pairs = judge_pairs(sample, Labelling(self.labels))
-        # Categories alone draw no boundary, however far apart they put the rows.
-        if sample.is_dependent is False:
+            candidate = Candidate({}, None, self.labels)
+            support = valley_columns(self.data, [candidate])["valleys"][0]
+            test = structure_test(self.data, support, Auto().n_references)
+        self.has_groups = test.found
+        # One unimodal group has chance gaps, and categories put rows far apart.
+        if not self.has_groups:
             self.pairs.structure[:] = "continuous"
 
     def table(self) -> Table:
@@ -114,11 +118,9 @@ class Judged:
 
     def structure(self) -> str:
         """Return what ``structure_`` would be if these labels had won a search."""
-        with single_blas_thread():
-            candidate = Candidate({}, None, self.labels)
-            support = valley_columns(self.data, [candidate])["valleys"][0]
-            test = structure_test(self.data, support, Auto().n_references)
-        return structure_of(self.pairs, len(self.classes)) if test.found else "none"
+        if not self.has_groups:
+            return "none"
+        return structure_of(self.pairs, len(self.classes))
 
     def leftovers(self) -> Array:
         """Return the labels of the clusters whose rows have little in common."""

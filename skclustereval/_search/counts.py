@@ -81,9 +81,10 @@ class Counts:
 
 def most_clusters(data: SearchData, limit: int) -> int:
     """Return how many clusters, up to `limit`, the distinct rows could fill."""
-    n_rows = data.X.shape[0]
+    weights = check_weights(data.sample_weight, data.X.shape[0])
+    present = np.flatnonzero(weights)
+    n_rows = int(np.maximum(weights, 1).sum())  # a heavy row counts as its copies
     limit = max(min(limit, n_rows - 1), 1)
-    present = np.flatnonzero(check_weights(data.sample_weight, n_rows))
     # A few rows nearly always have enough distinct ones among them.
     for step in (max(len(present) // (2 * limit), 1), 1):
         n_distinct = len(set(first_equal_rows(data.X[present[::step]])))

@@ -68,6 +68,10 @@ def decide(
         ((name, choice),) = choices.items()
         best = choice.best
         reason = _reason(name, choice, settings)
+        if table["n_clusters"][best] in (settings.cluster_range or ()):
+            reason = (
+                reason.removesuffix(".") + ", at the limit that cluster_range sets."
+            )
         flags = choice.comparison.runner_up
         close = np.flatnonzero(() if flags is None else flags).tolist()
         close.sort(key=lambda i: -table["score"][i])

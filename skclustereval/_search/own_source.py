@@ -210,9 +210,10 @@ class OwnSource:
             return found
         self.graph_counts.append(k)
         if k <= MOST_CUT:
-            found += [
-                {"method": name, "n_clusters": k} for name in ("ward", "spectral")
-            ]
+            found.append({"method": "ward", "n_clusters": k})
+        # The spectral method would join the unconnected parts of the graph at random.
+        if cuts.communities.fewest <= k <= MOST_CUT:
+            found.append({"method": "spectral", "n_clusters": k})
         found.append(
             {"method": "louvain", "resolution": cuts.communities.resolution_near(k)}
         )

@@ -3,6 +3,7 @@
 import re
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -122,7 +123,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         X = _checked(X)
         positions = list(self._codings)
-        if frame_names(X) and hasattr(self, "feature_names_in_"):
+        if frame_names(X) and self._has_names:
             names = self.summary_["column"][positions].tolist()
             given = column_names(X)
             if absent := [name for name in names if name not in given]:
@@ -176,6 +177,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
         validate_data(self, X, skip_check_array=True)
         self._codings: dict[int, Coding] = codings
+        # scikit-learn records no names that are integers, such as years.
+        self._has_names = bool(frame_names(X))
         keys = {
             "column": object,
             "kind": object,
@@ -230,14 +233,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names = input_features if own is None else own
         if names is None:
             names = [f"x{j}" for j in range(self.n_features_in_)]
-        return np.array(
-            [
-                f"{names[j]}{end}"
-                for j, one in self._codings.items()
-                for end in one.suffixes()
-            ],
-            object,
-        )
+        outputs: dict[str, None] = {}
+        for j, coding in self._codings.items():
+            for suffix in coding.suffixes():
+                name = f"{names[j]}{suffix}"
+                while name in outputs:  # the category b of a, beside a column a_b
+                    name += "_"
+                outputs[name] = None
+        return np.array(list(outputs), object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -252,10 +255,14 @@ def _checked(X: Data) -> Any:
     check_unmasked(X, "X")
     if sparse.issparse(X):
         raise TypeError("TableEncoder takes a dense table, not sparse data.")
+    if isinstance(nw.from_native(X, pass_through=True), nw.LazyFrame):
+        raise TypeError("TableEncoder takes no lazy frame. Call its collect() first.")
     if frame_names(X) and X.shape[0]:
         return X
     return check_array(
-        as_table(X) if isinstance(X, list) else X, dtype=None, ensure_all_finite=False
+        as_table(X) if isinstance(X, list | tuple) else X,
+        dtype=None,
+        ensure_all_finite=False,
     )
 
 

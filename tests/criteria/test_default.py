@@ -145,6 +145,7 @@ def test_the_curve_shows_the_verdict_and_the_levels():
 
 @pytest.mark.parametrize("size", [10, 0.05])
 @pytest.mark.parametrize("distance", [60, 1e7])
+@pytest.mark.slow
 def test_the_own_search_dissolves_small_clusters(size, distance):
     data = np.vstack([X, [distance, 0]])
     selector = choose(data, min_cluster_size=size)

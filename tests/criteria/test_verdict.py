@@ -6,7 +6,7 @@ import pytest
 from common import X
 from scipy.spatial.distance import cdist
 from sklearn import datasets
-from sklearn.cluster import DBSCAN, HDBSCAN
+from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.preprocessing import scale
 
@@ -127,6 +127,7 @@ INDEPENDENT = {
 
 
 @pytest.mark.parametrize("draw", INDEPENDENT.values(), ids=INDEPENDENT)
+@pytest.mark.slow
 def test_independent_columns_under_gower(draw):
     selector = fit(draw(rng(0)), metric="gower")
     assert (selector.n_clusters_, selector.structure_) == (1, "none")
@@ -134,6 +135,7 @@ def test_independent_columns_under_gower(draw):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "hamming"])
 @pytest.mark.parametrize("name", ["categories", "age and sex", "coins"])
+@pytest.mark.slow
 def test_independent_columns_when_encoded(name, metric):
     rows = scale(pd.get_dummies(pd.DataFrame(INDEPENDENT[name](rng(1)))))
     assert fit(rows, metric=metric).structure_ == "none"
@@ -171,6 +173,7 @@ def test_near_copies_are_no_clusters():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_small_group_along_a_narrow_column(seed):
     rows = rng(seed).normal(size=(2000, 10)) * np.linspace(3, 0.5, 10)
     rows[:40, -1] += 15
@@ -195,3 +198,22 @@ def test_a_random_code_makes_no_segment():
     regions = rng(1).choice([-1, 0, 1], 400, p=[0.3, 0.1, 0.6])
     search = sce.ClusterSearch(cluster_range=(2, 6), random_state=0)
     assert ari(regions, search.fit_predict(np.c_[rows, regions])) < 0.1
+
+
+@pytest.mark.parametrize("k", [10, 50, 200])
+def test_small_pieces_of_one_group_are_not_separated(k):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    labels = KMeans(k, random_state=0).fit_predict(X)
+    assert set(sce.cluster_boundaries(X, labels)["structure"]) == {"continuous"}
+
+
+def test_a_few_rows_with_counts_are_judged_as_their_copies():
+    X = np.array([[0, 0], [9, 9], [0, 20]])
+    selector = sce.KSelector(random_state=0).fit(X, sample_weight=[50] * 3)
+    assert (selector.n_clusters_, selector.structure_) == (3, "separated")
+
+
+def test_the_reason_names_a_range_that_limits_the_choice():
+    X = np.random.default_rng(0).normal(size=(90, 2)) + 20 * np.eye(3, 2).repeat(30, 0)
+    assert "cluster_range" in sce.KSelector(cluster_range=(5, 5)).fit(X).reason_
+    assert "cluster_range" not in sce.KSelector(cluster_range=(2, 5)).fit(X).reason_

@@ -46,6 +46,7 @@ def test_sentences_hold_the_tables_own_figures(convert):
     assert not {"shoe", "id"} & set(found["features"].sum())
 
 
+@pytest.mark.slow
 def test_random_labels_name_nothing():
     named = [
         any(describe_clusters(TABLE, rng.integers(5, size=600))["features"].sum())

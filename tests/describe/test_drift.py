@@ -117,6 +117,7 @@ def test_display():
     np.testing.assert_allclose(widths, cluster_drift(fitted(old), old, new)["shift"])
 
 
+@pytest.mark.slow
 def test_one_column_among_hundreds():
     for seed in range(5):
         (old, _), (new, z) = (population([seed, i], n_columns=768) for i in range(2))

@@ -59,6 +59,7 @@ def test_the_metric_of_a_search(search, space):
     np.testing.assert_allclose(silhouettes(search, X), expected)
 
 
+@pytest.mark.slow
 def test_bisecting_kmeans_keeps_its_own_labels():
     places = [40.7, -74] + 0.8 * np.random.default_rng(0).normal(size=(2000, 2))
     places = places.astype("f4")
@@ -67,6 +68,7 @@ def test_bisecting_kmeans_keeps_its_own_labels():
     np.testing.assert_array_equal(sizes, np.bincount(model.labels_))
 
 
+@pytest.mark.slow
 def test_kprototypes_with_integer_codes():
     rng = np.random.default_rng(0)
     codes = np.where(rng.random(90) < 0.9, y, rng.integers(3, size=90))

@@ -86,7 +86,7 @@ def test_missing_values_in_disguise():
         ((X, gaps), {}),
         ((X, pd.Series(gaps)), {}),
     ]:
-        with pytest.raises(ValueError, match=r"masked|missing"):
+        with pytest.raises(ValueError, match=r"masked|missing|dates"):
             sce.silhouette_score(*arguments, **options)
     assert sce.silhouette_score(np.ma.array(X), dates) == close(
         sce.silhouette_score(X, y)

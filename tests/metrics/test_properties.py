@@ -75,6 +75,7 @@ def test_translation_rotation_and_scale(index, case):
 
 @indices()
 @given(cases(), st.sampled_from(["penalize", "ignore", "cluster"]))
+@pytest.mark.slow
 def test_integer_weights_equal_repeated_rows(index, case, noise):
     X, y, rng = case
     weights = rng.integers(0, 4, len(X))

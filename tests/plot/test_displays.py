@@ -396,6 +396,7 @@ def test_precomputed():
             display.from_estimator(model, D)
 
 
+@pytest.mark.slow
 def test_report_without_clusters():
     data = np.random.default_rng(0).normal(size=(200, 3))
     report = sce.ClusterReportDisplay.from_estimator(

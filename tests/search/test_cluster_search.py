@@ -140,6 +140,7 @@ def test_weights_equal_repeats():
         assert search.n_clusters_ == 2
 
 
+@pytest.mark.slow
 def test_other_criteria_and_processes():
     given = [(KMeans(n_init=3), {"n_clusters": [2, 3, 4]}), (DBSCAN(), {"eps": [2]})]
     criteria = ["silhouette", sce.Stability(3)]
@@ -217,6 +218,7 @@ def test_scorer_finds_shapes_and_single_clouds():
     assert best == {"n_clusters": 1}
 
 
+@pytest.mark.slow
 def test_curve_of_several_algorithms():
     search = ClusterSearch([KMeans(n_init=2), DBSCAN()], random_state=0).fit(MOONS[0])
     figure = sce.SelectionCurveDisplay.from_estimator(search, MOONS[0]).figure_

@@ -64,6 +64,7 @@ def test_a_criterion_that_forwards_to_the_default(selector, rows):
 
 
 @both
+@pytest.mark.slow
 def test_the_global_seed(selector):
     rows = np.random.default_rng(0).uniform(size=(200, 5))
     fits = []
@@ -79,6 +80,7 @@ def test_synonyms_of_a_metric(selector):
 
 
 @both
+@pytest.mark.slow
 def test_scores_are_measured_values(selector):
     fitted = selector(random_state=0).fit(MOONS)
     np.testing.assert_array_equal(fitted.results_["score"], fitted.results_["quality"])

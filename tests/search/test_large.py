@@ -42,6 +42,7 @@ def test_hundreds_of_clusters(settings):
     assert selector.best_estimator_.inertia_ == pytest.approx(inertia, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_groups_of_clusters_are_a_level():
     X, y = many(20_000, np.linspace(1, 5, 200), 0.4, n_groups=10)
     selector = sce.KSelector(random_state=0).fit(X)

@@ -66,6 +66,7 @@ def test_every_index_takes_gower(index):
 
 
 @pytest.mark.parametrize("search", [sce.KSelector, sce.ClusterSearch])
+@pytest.mark.slow
 def test_searches_by_gower(search):
     found = search(metric="gower", random_state=0).fit(GAPPY)
     assert ari(y, found.labels_) > 0.9

@@ -64,7 +64,7 @@ def test_prediction_strength_with_far_rows():
 
 @pytest.mark.slow
 def test_stability_says_when_nothing_is_stable():
-    data = np.random.default_rng(0).normal(size=(300, 2))
+    data = np.random.default_rng(0).normal(size=(300, 10))
     for values, expected in [(None, {1}), ([2, 3, 4], {2, 3, 4})]:
         with pytest.warns(UserWarning, match="No candidate reaches"):
             assert (

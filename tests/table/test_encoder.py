@@ -77,6 +77,7 @@ def test_the_summary():
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+@pytest.mark.slow
 def test_from_a_raw_table_to_a_page(convert):
     raw = TABLE.drop(columns="size")
     table = convert(raw)

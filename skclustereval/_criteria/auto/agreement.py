@@ -8,8 +8,8 @@ from ..data import SearchData
 
 # Two candidates whose adjusted Rand index is this high are the same answer.
 SAME = 0.98
-# Agreement is evidence if this many methods have about as many clusters as the finest
-# candidate that is close to the best quality.
+# Agreement is evidence if this many methods have about as many clusters as the best
+# candidate, and as the finest one that is close to its quality.
 LEAST_METHODS, ABOUT, CLOSE = 3, 1.25, 0.9
 # It is measured on this many points, for the candidates with this share of the best
 # quality.
@@ -46,11 +46,12 @@ def agreements(results: Table, similarities: Similarities) -> Array:
     found = np.full(len(quality), np.nan)
     best = np.nanargmax(quality)
     is_fitted = counts > 0
-    # Only some methods try many clusters, which must not count against those.
-    finest = counts[quality >= CLOSE * quality[best]].max()
-    is_about = (counts <= ABOUT * finest) & (finest <= ABOUT * counts)
-    if len(set(methods[is_about])) < LEAST_METHODS:
-        return found
+    # Not every method can give very few or many clusters. That is no disagreement.
+    close = counts[quality >= CLOSE * quality[best]]
+    for count in (counts[best], close.max()):
+        is_about = (counts <= ABOUT * count) & (count <= ABOUT * counts)
+        if len(set(methods[is_about])) < LEAST_METHODS:
+            return found
     for i in np.flatnonzero(quality >= CONTENDING * quality[best]).tolist():
         greatest = dict.fromkeys(set(methods[is_fitted]) - {methods[i]}, 0.0)
         # A partition can hardly agree with one of twice as many clusters.

@@ -38,10 +38,15 @@ class Valleys(Criterion):
         best = self.select(results | {"support": support})
         tested = results["n_tested"]
         is_other = (tested != tested[best]) & (tested == results["n_distinct"])
+        reason = (
+            "This candidate has the most clusters that low-density regions separate."
+        )
+        if support[best] <= 1:
+            reason = "No low-density region separates the clusters of any candidate."
         return Comparison(
             {"support": support},
             best,
-            "This candidate has the most clusters that low-density regions separate.",
+            reason,
             runner_up=is_other & (support > support[best] - CLOSE),
             promising=support == support[best],
         )

@@ -116,16 +116,17 @@ def _judge_small(
     """Pair a cluster that is too small to test with that of the nearest row."""
     kernel = sample.source.kernel
     codes = found.codes[sample.index]
-    rows = sample.index[np.append(is_tested, False)[codes]]
-    if not len(rows):
-        rows = np.flatnonzero((found.codes != c) & (found.codes < found.k))
-    distances, places = nearest(kernel, rows, found.members[c][:N_NEIGHBORS], 1)
+    members = found.members[c][:N_NEIGHBORS]
+    others = np.flatnonzero((found.codes != c) & (found.codes < found.k))
+    tested = sample.index[np.append(is_tested, False)[codes]]
+    rows = tested if len(tested) else others
+    distances, places = nearest(kernel, rows, members, 1)
     closest = rows[places[distances.argmin()]]
     other = found.codes[closest[0]]
-    spacing = nearest(
-        kernel, rows[found.codes[rows] == other], closest, SPACING_RANK + 1
-    )[0].max()
-    times = np.clip(distances.min() / max(spacing, 1e-150), 0.1, 10)
+    # Other small clusters may lie between the two, so the gap is to any other row.
+    gap = nearest(kernel, others, members, 1)[0].min()
+    spacing = nearest(kernel, rows, closest, SPACING_RANK + 1)[0].max()
+    times = np.clip(gap / max(spacing, 1e-150), 0.1, 10)
     structure = "separated" if times > APART else "continuous"
     return Pairs(np.array([[c, other]]), np.log10([times]), np.array([structure]))
 
