@@ -102,9 +102,13 @@ class Judged:
             support = valley_columns(self.data, [candidate])["valleys"][0]
             test = structure_test(self.data, support, Auto().n_references)
         self.has_groups = test.found
-        # One unimodal group has chance gaps, and categories put rows far apart.
+        structure = self.pairs.structure
+        # Categories alone draw no boundary, however far apart they put the rows.
+        if sample.is_dependent is False:
+            structure[:] = "continuous"
+        # Small pieces of one unimodal group have gaps by chance.
         if not self.has_groups:
-            self.pairs.structure[:] = "continuous"
+            structure[structure == "separated"] = "continuous"
 
     def table(self) -> Table:
         """Return the table of `cluster_boundaries`."""

@@ -18,7 +18,7 @@ MAX_ROUNDS = 14
 # The fine end of a range gives at least this many clusters.
 FINEST = 16
 # A step that multiplies the number of clusters by more than this is a jump.
-JUMP = 4
+JUMP = 2
 # The large values of eps join at most this many pairs of rows.
 MAX_PAIRS = 25_000_000
 

@@ -204,7 +204,7 @@ def test_a_random_code_makes_no_segment():
 def test_small_pieces_of_one_group_are_not_separated(k):
     X = np.random.default_rng(0).normal(size=(200, 2))
     labels = KMeans(k, random_state=0).fit_predict(X)
-    assert set(sce.cluster_boundaries(X, labels)["structure"]) == {"continuous"}
+    assert "separated" not in sce.cluster_boundaries(X, labels)["structure"]
 
 
 def test_a_few_rows_with_counts_are_judged_as_their_copies():

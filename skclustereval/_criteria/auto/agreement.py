@@ -46,13 +46,14 @@ def agreements(results: Table, similarities: Similarities) -> Array:
     found = np.full(len(quality), np.nan)
     best = np.nanargmax(quality)
     is_fitted = counts > 0
+    is_contending = quality >= CONTENDING * quality[best]
     # Not every method can give very few or many clusters. That is no disagreement.
     close = counts[quality >= CLOSE * quality[best]]
     for count in (counts[best], close.max()):
         is_about = (counts <= ABOUT * count) & (count <= ABOUT * counts)
-        if len(set(methods[is_about])) < LEAST_METHODS:
+        if len(set(methods[is_about & is_contending])) < LEAST_METHODS:
             return found
-    for i in np.flatnonzero(quality >= CONTENDING * quality[best]).tolist():
+    for i in np.flatnonzero(is_contending).tolist():
         greatest = dict.fromkeys(set(methods[is_fitted]) - {methods[i]}, 0.0)
         # A partition can hardly agree with one of twice as many clusters.
         is_comparable = (counts <= 2 * counts[i]) & (counts[i] <= 2 * counts)

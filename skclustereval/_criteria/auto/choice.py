@@ -35,6 +35,9 @@ def choose(results: Table, tolerance: float) -> Choice:
 
     top = quality[eligible].max()
     near = eligible & (quality >= (1 - tolerance) * top)
+    # Clusters that are all certain give way only to others that all have valleys.
+    if results["weakest_valley"][first_by(eligible, quality)] >= CERTAIN:
+        near &= results["weakest_valley"] > 0
     best = first_by(near, results["valleys"], quality)
     finest = best_supported(results)
     if valleys_decide(results)[finest] and not _has_bumps(results, finest, best):
