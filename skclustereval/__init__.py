@@ -18,6 +18,7 @@ from ._describe.comparison import compare_clusterings
 from ._describe.description import describe_clusters
 from ._describe.drift import cluster_drift
 from ._describe.evaluation import evaluate_clustering
+from ._describe.relations import cluster_linkage, match_clusters
 from ._describe.stability import cluster_stability, consensus_matrix
 from ._describe.summary import cluster_summary
 from ._estimators.fitting import Candidate
@@ -133,6 +134,7 @@ __all__ = [
     "calinski_harabasz_scorer",
     "cluster_boundaries",
     "cluster_drift",
+    "cluster_linkage",
     "cluster_stability",
     "cluster_summary",
     "compare_clusterings",
@@ -152,6 +154,7 @@ __all__ = [
     "inertia_loss",
     "magnitude_loss",
     "make_cluster_scorer",
+    "match_clusters",
     "modularity_score",
     "modularity_scorer",
     "neg_c_index_scorer",

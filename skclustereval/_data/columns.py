@@ -114,3 +114,8 @@ def positions_of(keys: Data, X: Data, parameter: str) -> list[int]:
     if unknown:
         raise ValueError(f"{parameter} has {unknown}, which are no columns of X.")
     return [places[key] for key in keys]
+
+
+def rows_of(X: Data, rows: Array) -> Data:
+    """Return some rows of any container, in any sparse format."""
+    return X.tocsr()[rows] if sparse.issparse(X) else _safe_indexing(X, rows)

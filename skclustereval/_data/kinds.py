@@ -291,7 +291,7 @@ def _problem(name: str, names: list[str], codes: Array) -> str:
         matches = [bool(pattern.fullmatch(text)) for text in texts]
         # One frequent placeholder, such as "?", must not hide many different numbers.
         of_strings = np.mean(matches) if len(texts) > MANY_STRINGS else 0
-        return max(np.average(matches, weights=counts), of_strings)
+        return float(max(np.average(matches, weights=counts), of_strings))
 
     if share(_DATE) > 0.8:
         example = next((t for t in names if _as_days([t], [ISO]) is None), names[0])

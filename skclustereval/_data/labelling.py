@@ -23,6 +23,17 @@ from .sampling import Drawn, Lots, highest, positions_by_code
 Importance = Callable[[Any], Array] | None
 
 
+class ClusterName(str):
+    """A cluster's name, which recalls its number so that it keeps its colour."""
+
+    number: int
+
+    def __new__(cls, name: object, number: int = 0) -> "ClusterName":
+        text = super().__new__(cls, name)
+        text.number = number
+        return text
+
+
 class Labelling:
     """The assignment of weighted rows to clusters.
 

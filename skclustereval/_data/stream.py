@@ -166,17 +166,21 @@ class Stream:
             results = [delayed(add)(*results[s]) for s in slices(len(results), FAN_IN)]
         return results[0].compute()
 
-    def map(self, func: Callable, *shared: Any) -> Data:
-        """Return the integer that `func` gives each row: lazily, if the rows are."""
+    def map(
+        self, func: Callable, *shared: Any, dtype: Any = np.int32, shape: tuple = ()
+    ) -> Data:
+        """Return the value of this shape that `func` gives each row, lazily or not."""
         results = self._calls(func, shared)
         if not self.lazy:
             return results[0]
         import dask.array as da
 
         pairs = zip(results, self.lengths, strict=True)
-        labels = da.concatenate([da.from_delayed(r, (n,), np.int32) for r, n in pairs])
+        labels = da.concatenate(
+            [da.from_delayed(r, (n, *shape), dtype) for r, n in pairs]
+        )
         # Empty blocks are put back, so that the labels can join the table.
-        return labels.rechunk((tuple(self.all_lengths),))
+        return labels.rechunk((tuple(self.all_lengths), *shape))
 
     def take(self, index: Array) -> Data:
         """Return some rows of the table, in this order."""

@@ -11,20 +11,20 @@ from sklearn.utils import _safe_indexing
 from .._data.centers import Centers
 from .._data.columns import as_table, column_names, stack_rows, unpacked
 from .._data.dataset import Dataset
-from .._data.geography import to_sphere
 from .._data.labelling import Labelling
 from .._data.lazy import labelled_sample
-from .._data.mixed import GowerCoder
 from .._data.partition import Partition
 from .._data.stream import Stream
-from .._distance.kernels import dense, unit_rows
+from .._distance.kernels import dense
 from .._estimators.clusterer import can_predict, fit_labels, without_labels
 from .._estimators.clustering import Clustering, apply_steps
 from .._estimators.foreign import column_params
 from .._estimators.labels import predict_labels
 from .._estimators.parts import take_apart
+from .._estimators.points import PointMap
 from .._estimators.voting import NeighborVote
 from .._search.base import BaseSearch, vote_of
+from .._search.edits import Renaming
 from .._utils.memory import rows_within
 from .._utils.threads import keeps_filters, keeps_limits
 from .._utils.typing import Array, Data, Estimator, Matrix, Selection, Table
@@ -111,7 +111,20 @@ def cluster_drift(
         table["drifted"] &= ~is_small
     for c in np.flatnonzero(~table["drifted"]):
         table["columns"][c] = []
+    if isinstance(model.predictor, _Numbered):
+        table["label"] = model.predictor.search.cluster_labels_[table["label"]]
     return table
+
+
+class _Numbered(NamedTuple):
+    """Labels rows by the places of an edited search's clusters among its labels."""
+
+    search: BaseSearch
+
+    def predict(self, X: Data) -> Array:
+        names = self.search.cluster_labels_.tolist()
+        numbers = Renaming({name: i for i, name in enumerate(names)})
+        return numbers.labels(self.search.predict(X))
 
 
 class _Model(NamedTuple):
@@ -126,6 +139,9 @@ class _Model(NamedTuple):
         """Read an estimator. Without ``predict``, `X` must be its fitted rows."""
         whole = Clustering.of(estimator, None)  # raises unless it is fitted
         parts = take_apart(estimator, until=BaseSearch)
+        if whole.is_edited:
+            search = without_labels(parts.clusterer)
+            return cls(estimator, parts.steps, _Numbered(search))
         if isinstance(parts.clusterer, BaseSearch):
             vote = vote_of(parts.clusterer)
         elif can_predict(parts.clusterer):
@@ -148,33 +164,19 @@ class _Space:
     def __init__(self, estimator: Estimator, reference: Data) -> None:
         self.estimator = estimator
         clustering = Clustering.of(estimator, reference)
-        metric, params = clustering.distance
-        self.coder = None
-        if metric in ("gower", "k-prototypes"):
-            settings = {k: v for k, v in params.items() if k != "gamma"}
-            self.coder, self.coded = GowerCoder.fit(clustering.space, None, settings)
-        elif metric == "precomputed":
+        if clustering.distance[0] == "precomputed":
             raise ValueError(
                 "cluster_drift follows centres, which precomputed distances do not "
                 "give. Fit the clusterer on columns."
             )
+        self.to_points = PointMap.fit(clustering.space, clustering.distance)
 
     def points(self, X: Data) -> tuple[Matrix, Callable[[Array], list[str]]]:
         """Return the points, and what names the columns behind some coordinates."""
         clustering = Clustering.of(self.estimator, X)
-        if self.coder is not None:
-            rows, names = self.coder.points(
-                self.coder.transform(clustering.space), self.coded
-            )
+        rows, names = self.to_points.with_names(clustering.space)
+        if names is not None:
             return rows, lambda some: [names[j] for j in some]
-        data = Dataset(clustering.coordinates, None, *clustering.distance)
-        if data.metric == "haversine":
-            return to_sphere(data.X), lambda some: ["position"] * len(some)
-        if data.columns is None:
-            rows = data.unscale(data.X)
-        else:
-            rows = sparse.csr_array(clustering.coordinates)
-        rows = unit_rows(rows) if data.metric == "cosine" else rows
         return rows, lambda some: column_names(
             clustering.coordinates, seen_names(clustering), some
         )

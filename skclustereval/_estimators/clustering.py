@@ -61,6 +61,8 @@ class Clustering:
     X: Data  # as the estimator takes it
     search_distance: Distance | None = None
     search_steps: list[Estimator] | None = None  # if they are not `steps`
+    search: Estimator = None  # a fitted search around the clusterer
+    outer_steps: Sequence[Estimator] = ()  # those before that search
 
     @classmethod
     def of(cls, estimator: Estimator, X: Data) -> "Clustering":
@@ -75,14 +77,23 @@ class Clustering:
             parts.steps, parts.clusterer, X if parts.steps else unpacked(X)
         )
         search = parts.find("space_")
-        if search is not None and search.metric is not None:
+        if search is None:
+            return clustering
+        outer = Parts(parts.layers[: parts.layers.index(search)]).steps
+        clustering.search = search
+        clustering.outer_steps = outer
+        if search.metric is not None:
             clustering.search_distance = judging_metric(
                 search.metric, search.metric_params
             )
-            outer = Parts(parts.layers[: parts.layers.index(search)]).steps
             if outer + search.space_ != parts.steps:
                 clustering.search_steps = outer + search.space_
         return clustering
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the user has renamed, merged or split the clusters of a search."""
+        return self.search is not None and bool(self.search._edits)
 
     @cached_property
     def transformed(self) -> Data:
@@ -105,7 +116,11 @@ class Clustering:
     @property
     def centers(self) -> Array | None:
         """The clusterer's own centres, if they are points of the judged space."""
-        if self.search_steps is not None or is_pairwise(self.clusterer):
+        if (
+            self.search_steps is not None
+            or self.is_edited
+            or is_pairwise(self.clusterer)
+        ):
             return None
         return own_centers(self.clusterer)
 
@@ -120,6 +135,12 @@ class Clustering:
 
         After ``"fit_predict"``, `clusterer` is the clone that gave them.
         """
+        labels = self._unedited_labels(methods, sample_weight)
+        if not self.is_edited:
+            return labels
+        return self.search._edited(labels, apply_steps(self.outer_steps, self.X))
+
+    def _unedited_labels(self, methods: Sequence[str], sample_weight: Data) -> Array:
         clusterer, X = self.clusterer, self.transformed
         for method in methods:
             if method == "predict" and can_predict(clusterer):
@@ -132,6 +153,7 @@ class Clustering:
                     wanted = get_routing_for_object(clusterer).consumes("fit", params)
                     params = {key: params[key] for key in wanted}
                 self.clusterer = configured(clusterer)
+                self.search = None
                 return fit_labels(self.clusterer, X, params)
             if method == "labels_" and hasattr(clusterer, method):
                 if len(clusterer.labels_) != np.shape(X)[0]:
@@ -145,7 +167,12 @@ class Clustering:
 
     def fitted_labels(self) -> Array:
         """Return the labels of the fit itself, without any refit."""
-        labels, clusterer = self.labels(("predict", "labels_")), self.clusterer
+        clusterer = self.clusterer
+        # A search labels other rows by a vote, even if its winner cannot.
+        needs_vote = self.search is not None and not can_predict(clusterer)
+        if needs_vote and len(self.search.labels_) != np.shape(self.X)[0]:
+            return self.search.predict(apply_steps(self.outer_steps, self.X))
+        labels = self.labels(("predict", "labels_"))
         if not can_predict(clusterer) and not may_be_own_rows(
             clusterer, self.transformed
         ):
@@ -159,6 +186,8 @@ class Clustering:
     @property
     def known_labels(self) -> Data:
         """The labels of the fit, some of which other rows may lack."""
+        if self.is_edited:
+            return self.search.cluster_labels_
         centers = own_centers(self.clusterer)
         return (
             getattr(self.clusterer, "labels_", None)

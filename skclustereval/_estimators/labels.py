@@ -23,6 +23,8 @@ SAME, DIFFERENT = 0.02, 0.5
 
 def predict_labels(clusterer: Estimator, X: Data) -> Array:
     """Return ``predict(X)``, in the numbering and to the precision of the fit."""
+    if sparse.issparse(X) and X.format == "csr" and not X.data.flags.writeable:
+        X = X.copy()  # k-means refuses these, which joblib's workers are given
     labels = clusterer.predict(X, **column_params(clusterer, X, {}))
     centers = getattr(clusterer, "cluster_centers_", None)
     if centers is None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -46,40 +47,33 @@ class NeighborVote:
         X: Data,
         labels: Array,
         distance: Distance | None = None,
+        samples: dict | None = None,
     ) -> "NeighborVote | None":
         """Keep a sample, unless the clusterer's ``predict`` gives its own labels.
 
-        `distance` serves if the clusterer's own is one that we cannot compute.
+        `distance` serves if the clusterer's own is one that we cannot compute. Calls
+        for the same `X` that are given one dict as `samples` share the rows they keep.
         """
         parts = take_apart(clusterer)
         if type(clusterer := parts.clusterer) is KMeans:
             return None
-        X = Clustering(parts.steps, clusterer, X).transformed
-        index = np.arange(len(labels))
-        if len(index) > KEPT_ROWS:
-            every = Labelling(labels, noise="cluster")
-            index = np.sort(every.draw(KEPT_ROWS, np.random.RandomState(0)).rows)
-        rows = _safe_indexing(X, index)
+        samples = {} if samples is None else samples
+        is_mixed = getattr(clusterer, "metric", None) == "gower"
+        settings = repr(getattr(clusterer, "metric_params", None)) if is_mixed else None
+        key = (*map(id, parts.steps), is_pairwise(clusterer), settings)
+        if key not in samples:
+            samples[key] = _Sample(Clustering(parts.steps, clusterer, X), labels)
+        sample = samples[key]
         with suppress(Exception):  # a predict that fails is as good as none
             if can_predict(clusterer) and np.array_equal(
-                predict_labels(clusterer, rows), labels[index]
+                predict_labels(clusterer, sample.rows), labels[sample.index]
             ):
                 return None
         noisy = labels.dtype.kind == "i" and (
             hasattr(clusterer, "min_samples") or labels.min() < 0
         )
-        coder = None
-        if is_pairwise(clusterer):
-            rows = _safe_indexing(rows, index, axis=1)
-        elif getattr(clusterer, "metric", None) == "gower":
-            coder, X = GowerCoder.fit(X, None, own_metric(clusterer, X)[1])
-            # A row with mostly missing values is near to rows of every cluster.
-            known = (X[index] >= 0).mean(axis=1)
-            index = index[known >= known.max() / 2]
-            rows = X[index]
-        return cls(
-            index, rows, labels, row_keys(flat(X)), noisy, clusterer, distance, coder
-        )
+        index, rows, keys, coder = sample.voters
+        return cls(index, rows, labels, keys, noisy, clusterer, distance, coder)
 
     def predict(self, X: Data, left_out: bool = False) -> Array:
         """Return the labels of the rows of `X`, or of rows at the distances `X`.
@@ -149,6 +143,33 @@ class NeighborVote:
             places,
             lambda: nearest(data.kernel, own, own, N_VOTERS + 1)[0][:, -1],
         )
+
+
+class _Sample:
+    """Some rows of each cluster, as the clusterer sees them."""
+
+    def __init__(self, clustering: Clustering, labels: Array) -> None:
+        self.clusterer = clustering.clusterer
+        self.X = clustering.transformed
+        self.index = np.arange(len(labels))
+        if len(labels) > KEPT_ROWS:
+            every = Labelling(labels, noise="cluster")
+            self.index = np.sort(every.draw(KEPT_ROWS, np.random.RandomState(0)).rows)
+        self.rows = _safe_indexing(self.X, self.index)
+
+    @cached_property
+    def voters(self) -> tuple[Array, Data, Array, GowerCoder | None]:
+        """The fields `index`, `rows`, `keys` and `coder` of a vote."""
+        X, index, rows, coder = self.X, self.index, self.rows, None
+        if is_pairwise(self.clusterer):
+            rows = _safe_indexing(rows, index, axis=1)
+        elif getattr(self.clusterer, "metric", None) == "gower":
+            coder, X = GowerCoder.fit(X, None, own_metric(self.clusterer, X)[1])
+            # A row with mostly missing values is near to rows of every cluster.
+            known = (X[index] >= 0).mean(axis=1)
+            index = index[known >= known.max() / 2]
+            rows = X[index]
+        return index, rows, row_keys(flat(X)), coder
 
 
 def _stacked(kept: Data, new: Data) -> Matrix:

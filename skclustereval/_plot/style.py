@@ -37,12 +37,13 @@ def pyplot() -> Any:
 def cluster_colors(labels: Array) -> list[str]:
     """Return each cluster's colour, which repeats after ten.
 
-    An integer label keeps its colour whichever other clusters are present, unless that
-    would make two of a few clusters alike.
+    An integer label, or the name that it was given, keeps its colour whichever other
+    clusters are present, unless that would make two of a few clusters alike.
     """
     places = np.arange(len(labels))
-    if np.asarray(labels).dtype.kind in "iu":
-        own = np.asarray(labels) % len(_PALETTE)
+    numbers = np.array([getattr(label, "number", label) for label in labels])
+    if numbers.dtype.kind in "iu":
+        own = numbers % len(_PALETTE)
         places = own if len(set(own)) == min(len(own), len(_PALETTE)) else places
     return _PALETTE[places % len(_PALETTE)].tolist()
 

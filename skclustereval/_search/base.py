@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, Self
 
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin, clone
+from sklearn.base import ClusterMixin, MetaEstimatorMixin
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRequest,
@@ -48,10 +48,12 @@ from .._utils.validation import (
 )
 from .decision import Decision
 from .estimator_source import EstimatorSource
+from .fitted import FittedSearch
+from .keeping import keep
 from .loop import run_search
 from .own_source import OwnSource
-from .results import ranks
 from .source import Settings
+from .steering import Answers
 
 
 def _wrapped_has(name: str) -> Callable[["BaseSearch"], bool]:
@@ -64,7 +66,7 @@ def _wrapped_has(name: str) -> Callable[["BaseSearch"], bool]:
 
 
 class BaseSearch(
-    ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, BaseEstimator, ABC
+    ClusterMixin, MetaEstimatorMixin, CallbackSupportMixin, FittedSearch, ABC
 ):
     """Runs the search loop, and then acts as its winner."""
 
@@ -165,15 +167,13 @@ class BaseSearch(
         with threads, reporting(settings.progress.tell):
             source = self._source(X, y, params, settings)
             decision, candidates = run_search(source, settings)
-            solutions = {
-                i: source.solution(candidates[i], decision.structure(i))
-                for i in decision.levels
-            }
+            kept = keep(source, decision, candidates)
 
         # Attributes are set only now, so that a failed fit leaves the last one whole.
         best = decision.levels[0]
-        self._record_columns(X, solutions[best].estimator)
-        self._solutions = solutions
+        self._record_columns(X, kept.solutions[best].estimator)
+        self._kept = kept
+        self._answers = Answers()
         self._choices = {name: choice.best for name, choice in decision.choices.items()}
         self.results_ = decision.results
         self.reason_ = decision.reason
@@ -202,79 +202,19 @@ class BaseSearch(
                 setattr(self, name, getattr(winner, name))
 
     def _set_winner(self, best: int) -> None:
-        results = self.results_
-        solution = self._solutions[best]
+        super()._set_winner(best)
         if len(self._choices) == 1:
             self._choices = dict.fromkeys(self._choices, best)
         self.choices_ = {name: self._name(i) for name, i in self._choices.items()}
-        self.best_index_ = best
-        self.levels_ = [best, *(i for i in self._solutions if i != best)]
-        self.structure_ = solution.structure
-        self.best_estimator_ = solution.whole()
-        self.labels_ = self.candidate_labels_[best]
-        self.best_params_ = dict(results["params"][best])
-        self.n_clusters_ = int(results["n_clusters"][best])
-        self.best_score_ = float(results["score"][best])
-        results["rank"] = ranks(results["score"], best)
-        self._delegate_model = solution.stand_in() or self.best_estimator_
+        stand_in = self._kept.solutions[best].stand_in()
+        self._delegate_model = stand_in or self.best_estimator_
         self._apply_output(self._delegate_model)
-
-    def at_level(self, level: int) -> Self:
-        """Return a fitted copy whose winner is another of `levels_`.
-
-        Parameters
-        ----------
-        level : int
-            A position in `levels_`; 0 is the present winner.
-
-        Returns
-        -------
-        selector : object
-            The copy. Nothing is refitted, and its own `levels_` start with its winner.
-        """
-        check_is_fitted(self)
-        n_levels = len(self.levels_)
-        check_scalar(level, "level", Integral, min_val=-n_levels, max_val=n_levels - 1)
-        other = clone(self)
-        vars(other).update(deepcopy(vars(self)))
-        other._set_winner(self.levels_[level])
-        if other.best_index_ != self.best_index_:
-            other.reason_ = "This alternative solution was chosen with at_level."
-        return other
 
     def _delegate(self, method: str, X: Data, *args: Any, **params: Any) -> Any:
         check_is_fitted(self)
         check_in_memory(X, method)
         X = X if take_apart(self.best_estimator_).steps else unpacked(X)
         return getattr(self._delegate_model, method)(X, *args, **params)
-
-    def predict(self, X: Data) -> Array:
-        """Return the winner's cluster for each row of `X`.
-
-        If the clusterer has no ``predict``, or its own disagrees with its ``labels_``,
-        a row takes the vote of its five nearest among at most 5,000 fitted rows. If the
-        clusterer can label noise, a row far from all of them gets the label -1.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows or, if the clusterer takes distances, those to the fitted rows.
-
-        Returns
-        -------
-        labels : ndarray of shape (n_samples,)
-            For the fitted rows, `labels_`. For Dask data, a lazy array.
-        """
-        check_is_fitted(self)
-        solution = self._solutions[self.best_index_]
-        if solution.vote is not None and not is_lazy(X):
-            solution.check_columns(self, X)
-        return solution.predict(self.best_estimator_, X)
-
-    @available_if(_wrapped_has("predict_proba"))
-    def predict_proba(self, X: Data) -> Array:
-        """Return the winner's probability of each cluster for each row of `X`."""
-        return self._delegate("predict_proba", X)
 
     @available_if(_wrapped_has("score"))
     def score(self, X: Data, y: Data = None, **params: Any) -> float:
@@ -358,4 +298,4 @@ class BaseSearch(
 
 def vote_of(search: BaseSearch) -> NeighborVote | None:
     """Return the vote by which a fitted search labels new rows, if it needs one."""
-    return search._solutions[search.best_index_].vote
+    return search._kept.solutions[search.best_index_].vote

@@ -32,7 +32,7 @@ from .._estimators.routes import (
     shared_steps,
 )
 from .._estimators.voting import NeighborVote
-from .._utils.typing import Data, Estimator, Params, Table
+from .._utils.typing import Array, Data, Estimator, Params, Table
 from .._utils.validation import check_in_memory
 from .._utils.warn import warn
 from .counts import Counts
@@ -90,6 +90,7 @@ class EstimatorSource:
             last = _accepted(route.parts.clusterer, own[-1])
             self.fit_params |= addressed(i, [*own[n_shared:-1], last])
 
+        self._all_columns = seen
         columns = None
         if not has_own_steps and all(_is_kmeans(r.parts.clusterer) for r in routes):
             columns = UsedColumns.of(seen)
@@ -131,6 +132,7 @@ class EstimatorSource:
             self._check_shared_space()
         self.counts = Counts(self.data, settings, coarse=False)
         self.scales: dict[int, Scales] = {}
+        self._voters: dict = {}
         self._squares: dict[str, np.ndarray] = {}
 
     def _check_shared_space(self) -> None:
@@ -241,6 +243,13 @@ class EstimatorSource:
         """Return the candidates as they are, since they were fitted on all rows."""
         return [Finished(candidate) for candidate in candidates]
 
+    def judged_rows(self) -> tuple[Data, Array | None]:
+        """Return all rows as they are judged, with all their columns, and weights."""
+        X = self.data.space
+        return (
+            self._all_columns if X is self.data.clusterer_input else X
+        ), self.weights
+
     def solution(self, candidate: Candidate, structure: str) -> Solution:
         """Return what a fitted search keeps of a finished candidate."""
         vote = NeighborVote.if_needed(
@@ -248,6 +257,7 @@ class EstimatorSource:
             self.data.clusterer_input,
             candidate.labels,
             self.settings.distance,
+            self._voters,
         )
         return Solution(self._assemble(candidate), structure, vote, self.columns)
 

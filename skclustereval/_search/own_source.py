@@ -1,7 +1,7 @@
 """Candidates from our own clusterers."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from .._cluster.merges import Merges
 from .._cluster.portfolio import OwnFitter, Portfolio
 from .._cluster.small_clusters import weights_without_outliers
 from .._criteria.data import Layout, SearchData, point_sample, read_only, sampled_rows
+from .._data.columns import rows_of
 from .._data.dataset import Dataset
 from .._data.partition import Partition
 from .._data.sample import PointSample, Rows
@@ -110,6 +111,7 @@ class OwnSource:
         self.counts = Counts(self.data, settings, coarse=True)
         self.proposed: list[Params] = []
         self.graph_counts: list[int] = []
+        self._voters: dict = {}
 
     def _sample(self, X: Data, weights: Array | None) -> tuple[Data, Array | None]:
         """Return the rows to search on. Set `sampler` unless they are all of `X`."""
@@ -260,6 +262,29 @@ class OwnSource:
             self.sampler.stream,
         )
 
+    def judged_rows(self) -> tuple[Data, Array | None]:
+        """Return the rows as they are judged, and weights: of Dask data, the sample."""
+        if is_lazy(self.all_rows):
+            return self.data.X, self.weights
+        if self.data.space is not self.data.clusterer_input:
+            return self.data.space, self.all_weights
+        return self.all_rows, self.all_weights
+
+    @property
+    def _used(self) -> Data:
+        return self.all_rows if self.columns is None else self.data.clusterer_input
+
+    @cached_property
+    def _all_data(self) -> Dataset:
+        return Dataset(
+            self._used, self.all_weights, keep=np.arange(self._used.shape[1])
+        )
+
+    @cached_property
+    def _header(self) -> Data:
+        """The columns and their names, without any row."""
+        return rows_of(self._used, np.zeros(0, int))
+
     def solution(self, candidate: Candidate, structure: str) -> Solution:
         """Return what a fitted search keeps of a finished candidate."""
         model = candidate.estimator
@@ -268,12 +293,15 @@ class OwnSource:
             return Solution(
                 model, structure, None, self.columns, is_blockwise=is_blockwise
             )
-        vote = NeighborVote.if_needed(model, self.all_rows, candidate.labels)
+        vote = NeighborVote.if_needed(
+            model, self.all_rows, candidate.labels, None, self._voters
+        )
         means = None
         if self.fitter.distance == ("euclidean", {}):
-            X = self.all_rows if self.columns is None else self.data.clusterer_input
-            data = Dataset(X, self.all_weights, keep=np.arange(X.shape[1]))
+            data = self._all_data
             centers = data.unscale(Partition(data, candidate.labels).means)
             dtype = np.float32 if data.X.dtype == np.float32 else float
-            means = with_centers(centers.astype(dtype), self.settings.seed, X)
+            means = partial(
+                with_centers, centers.astype(dtype), self.settings.seed, self._header
+            )
         return Solution(model, structure, vote, self.columns, means)

@@ -17,8 +17,6 @@ N_ROWS = 2_000
 MAX_ROUNDS = 14
 # The fine end of a range gives at least this many clusters.
 FINEST = 16
-# A step that multiplies the number of clusters by more than this is a jump.
-JUMP = 2
 # The large values of eps join at most this many pairs of rows.
 MAX_PAIRS = 25_000_000
 
@@ -171,9 +169,7 @@ class Scales:
         # The ranges of the density clusterers end where all rows turn to noise.
         own = self.name.rpartition("__")[2]
         if own not in ("eps", "min_cluster_size"):
-            # A step beside the choice may hide a better one, as may a jump below it.
-            is_open = (chosen <= more) | (more > JUMP * fewer)
-            is_wide |= is_open & (fewer <= chosen) & (more > fewer + 1)
+            is_wide |= (fewer <= chosen) & (chosen <= more) & (more > fewer + 1)
             end = -1 if own in ("resolution", "preference") else 0
             if counts[end] < min(max(2 * chosen, FINEST), self.n_rows / 3):
                 step = (

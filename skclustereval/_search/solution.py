@@ -1,5 +1,6 @@
 """A candidate that a fitted search keeps, with what it needs to label new rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,8 +29,8 @@ class Solution:
     structure: str
     vote: NeighborVote | None = None  # if the clusterer cannot label new rows
     columns: UsedColumns | None = None  # if it was fitted on only these
-    # For a graph method, a KMeans at its clusters' means, which can transform rows.
-    means: KMeans | None = None
+    # For a graph method, what makes a KMeans at its clusters' means, to transform rows.
+    means: Callable[[], KMeans] | None = None
     is_blockwise: bool = False  # whether its labels came from `label_all_rows`
 
     def whole(self) -> Estimator:
@@ -38,7 +39,7 @@ class Solution:
 
     def stand_in(self) -> KMeans | None:
         """Return `means`, for all columns of the input."""
-        return None if self.means is None else self._restored(self.means)
+        return None if self.means is None else self._restored(self.means())
 
     def _restored(self, estimator: Estimator) -> Estimator:
         return estimator if self.columns is None else self.columns.restore(estimator)

@@ -123,6 +123,8 @@ n_clusters_ : int
     The number of clusters that the winner really found, without noise.
 labels_ : ndarray of shape (n_samples,)
     The winner's labels. For Dask data they are a lazy array, which is not pickled.
+cluster_labels_ : ndarray of shape (n_clusters,)
+    The distinct labels in order, without noise: the columns of :meth:`predict_proba`.
 best_estimator_ : estimator
     The winner: the very fit that was scored. Our own clusterers are scored on a sample
     of large data, and then finished on all rows.

@@ -98,10 +98,6 @@ class FineCommunities(Communities):
 @pytest.mark.parametrize(
     "estimator, blobs",
     [
-        (
-            cluster.Birch(n_clusters=None),
-            {"n_features": 384, "centers": 4, "center_box": (-1, 1)},
-        ),
         (cluster.MeanShift(bin_seeding=True), {"centers": TRIPLES}),
         (cluster.Birch(n_clusters=None), {"centers": TRIPLES}),
         (cluster.AffinityPropagation(damping=0.9), {"centers": TRIPLES}),
@@ -129,3 +125,11 @@ def test_the_resolution_of_our_own_communities():
     selector = KSelector(sce.SampleCut(method="louvain"), random_state=0).fit(X)
     assert list(selector.best_params_) == ["resolution"]
     assert adjusted_rand_score(y, selector.labels_) == 1
+
+
+@pytest.mark.slow
+def test_a_threshold_is_found_where_all_distances_are_alike():
+    rows, truth = make_blobs(300, 384, centers=4, center_box=(-1, 1), random_state=0)
+    selector = KSelector(cluster.Birch(n_clusters=None), random_state=0).fit(rows)
+    # At any threshold that parts these four, Birch leaves dozens of rows on their own.
+    assert adjusted_rand_score(truth, selector.labels_) > 0.6

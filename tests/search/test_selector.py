@@ -83,7 +83,6 @@ def test_any_clusterer(estimator, criterion):
     assert_finds_the_blobs(selector)
     assert pickle.dumps(estimator) == before
     np.testing.assert_array_equal(selector.predict(X), selector.labels_)
-    assert hasattr(selector, "predict_proba") == hasattr(estimator, "predict_proba")
     assert pd.DataFrame(selector.results_)["rank"][selector.best_index_] == 1
 
 

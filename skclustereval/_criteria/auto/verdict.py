@@ -16,9 +16,10 @@ from ..._data.labelling import Labelling
 from ..._data.sample import N_LINKS, N_NEIGHBORS, PointSample
 from ..._distance.kernels import EuclideanKernel
 from ..._distance.neighbors import nearest, nearest_others
-from ..._utils.typing import Array
+from ..._utils.typing import Array, Table
 from ..._utils.validation import plain_sparse
 from .boundaries import (
+    CERTAIN,
     REFUTED,
     SPACING_RANK,
     BoundaryTests,
@@ -41,6 +42,8 @@ LEAKY = 0.75
 # A cluster that is too small to test is separated if it is this many times as far from
 # the nearest tested row as that row is from its own neighbours.
 APART = 1.5
+# Certain clusters are mostly separated if their assortativity is this high.
+TIGHT = 0.985
 
 
 class Pairs(NamedTuple):
@@ -142,3 +145,20 @@ def structure_of(pairs: Pairs, k: int) -> str:
         if connected_components(graph, directed=False)[0] > 1
         else "continuous"
     )
+
+
+def likely_structure(results: Table, i: int, known: str) -> str:
+    """Return a candidate's verdict from the results alone, given the winner's.
+
+    Judging the pairs of every candidate would make a search half as long again.
+    """
+    if (
+        known in ("untested", "none", "continuous")
+        or "sample_assortativity" not in results
+    ):
+        return known
+    if results["n_distinct"][i] < 2:
+        return "continuous"
+    is_certain = results["weakest_valley"][i] >= CERTAIN
+    is_tight = results["sample_assortativity"][i] >= TIGHT
+    return "separated" if is_certain and is_tight else "overlapping"
