@@ -80,8 +80,8 @@ def cluster_drift(
         - ``share_reference``, ``share_new``: the cluster's share of each side's rows.
         - ``shift``: how far its centre has moved, in its standard deviations along the
           way that it went, less what chance adds. NaN without two rows on each side.
-        - ``unusual_share``: the share of its new rows that are further from its centre
-          than 99% of its reference rows.
+        - ``unusual_share``: the share of its new rows that are more unusual than 99%
+          of its reference rows, by the score of :meth:`KSelector.score_samples`.
         - ``spread_ratio``: the median distance of its new rows to their centre, over
           the same for its reference rows.
         - ``columns``: for a cluster that has drifted, a list of the columns whose means

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from .._data.prototypes import group_rows
+from .._data.sampling import draw_rows
 from .._distance.kernels import squared_norms
 from .._metrics.engine import ratio
 from .._utils.typing import Array
@@ -12,8 +14,8 @@ from .._utils.typing import Array
 N_PERMUTATIONS = 200
 # The chance of any false alarm, which all clusters and tests share.
 FALSE_ALARMS = 0.02
-# A row is unusual beyond this quantile of the distances to the centre.
-USUAL = 0.99
+# A row is unusual beyond this quantile of the distances to a summary of so many rows.
+USUAL, SCORED_ROWS = 0.99, 5_000
 
 
 def p_of_counts(a: Any, b: Any, total_a: Any, total_b: Any) -> Array:
@@ -76,15 +78,20 @@ def unusual_test(old: Array, strays: Array, new: Array) -> tuple[float, float]:
     """Return the share of new rows beyond the usual distance, and its p-value."""
     if len(old) < 2 or not len(new):
         return (1 if len(new) and not len(old) else np.nan), 1
-    center = old.mean(axis=0)
-    # An old row has drawn the centre towards itself.
-    own = squared_norms(old - center) * (len(old) / (len(old) - 1)) ** 2
-    limit = np.quantile(own, USUAL, method="higher") * (1 + 1e-9)
-    before = np.count_nonzero(np.r_[own, squared_norms(strays - center)] > limit)
-    after = np.count_nonzero(squared_norms(new - center) > limit)
+    # The score is that of a selector's ``score_samples``, within this one cluster.
+    rng = np.random.default_rng(0)
+    some, weights = draw_rows(np.ones(len(old)), SCORED_ROWS, rng)
+    prototypes = group_rows(old[some], weights, rng).prototypes
+    own = prototypes.usual
+    limit = np.quantile(own, USUAL, method="higher") * (1 + 1e-6) + 1e-12
+    strays = strays[: round(len(strays) * len(own) / len(old))]
+    before = np.count_nonzero(own > limit)
+    if len(strays):
+        before += np.count_nonzero(prototypes.distances(strays) > limit)
+    after = np.count_nonzero(prototypes.distances(new) > limit)
     # The row that set the limit counts as beyond it.
     drawn = stats.hypergeom(
-        len(old) + len(strays) + len(new), before + 1 + after, len(new)
+        len(own) + len(strays) + len(new), before + 1 + after, len(new)
     )
     return after / len(new), float(drawn.sf(after - 1))
 

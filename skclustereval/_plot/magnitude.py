@@ -23,6 +23,7 @@ from .._utils.typing import Array, Data, Metric, Noise, Params
 from .base import ClusterDisplay, width_for
 from .style import (
     INK,
+    NAME_WIDTH,
     NOISE_COLOR,
     cluster_colors,
     declutter,
@@ -332,7 +333,7 @@ class MagnitudeCardinalityDisplay(_MagnitudeDisplay):
 
         self.text_ = []
         for i in np.flatnonzero(odd | (len(x) <= FEW)):
-            text = shorten(self.labels[i])
+            text = shorten(self.labels[i], NAME_WIDTH)
             # Text runs away from the line, unless that would leave the plot.
             up = y[i] >= self.slope_ * x[i]
             left = x[i] > (0.25 if up else 0.75) * ends[1]

@@ -15,12 +15,14 @@ from .._utils.typing import Array, Data, Metric, Noise, Params, Seed
 from .base import ClusterDisplay
 from .style import (
     LEAST_FONT,
+    NAME_WIDTH,
     NOISE_COLOR,
     cluster_colors,
     declutter,
     literal,
     note,
     with_defaults,
+    wrapped,
 )
 
 MOST_NAMED = 60
@@ -120,7 +122,7 @@ class ClusterScatterDisplay(ClusterDisplay):
                         Ellipse(tuple(center), width, height, angle=angle, **style)
                     )
                 )
-            text = shorten(self.labels[c], 18)
+            text = wrapped(shorten(self.labels[c], NAME_WIDTH))
             box = {
                 "boxstyle": "round,pad=0.2",
                 "fc": "white",

@@ -166,8 +166,8 @@ class SeparationDisplay(ClusterDisplay):
             ax.legend(
                 handles.values(),
                 handles,
-                loc="lower left",
-                bbox_to_anchor=(0, -0.16),
+                loc="lower right",
+                bbox_to_anchor=(1, 1.01),
                 ncols=2,
                 fontsize=8,
                 frameon=False,

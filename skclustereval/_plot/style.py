@@ -22,6 +22,13 @@ _PALETTE = np.array(
     ]
 )
 
+# Names are whole up to this many letters, in lines of this many, and this many lines.
+NAME_WIDTH, LINE_WIDTH, MOST_LINES = 32, 18, 4
+# Text is wrapped or turned before it gets smaller than this.
+SMALL_FONT = 8
+# The room that a letter and a line need, as multiples of the font size.
+LETTER, LINE = 0.75, 1.4
+
 
 def pyplot() -> Any:
     """Import pyplot, or say how to get it."""
@@ -106,7 +113,7 @@ def _points(axis: Any) -> float:
 
 def room_on(axis: Any) -> int:
     """Return how many legible labels fit side by side on an axis."""
-    return max(int(_points(axis) / (1.4 * LEAST_FONT)), 1)
+    return max(int(_points(axis) / (LINE * LEAST_FONT)), 1)
 
 
 def declutter(ax: Any, texts: Callable[[], Sequence]) -> None:
@@ -116,10 +123,24 @@ def declutter(ax: Any, texts: Callable[[], Sequence]) -> None:
     ax.add_artist(Declutter(texts))
 
 
+def wrapped(text: str, width: int = LINE_WIDTH) -> str:
+    """Break a name between its words, into lines of about `width` letters."""
+    if len(text) <= width:
+        return text
+    return textwrap.fill(text, max(width, 1), break_long_words=False)
+
+
+def _extent(texts: Iterable[str]) -> tuple[int, int]:
+    """Return the most lines of any text, and the most letters of any line."""
+    split = [text.split("\n") for text in texts]
+    lengths = (len(line) for lines in split for line in lines)
+    return max(map(len, split), default=1), max([1, *lengths])
+
+
 def label_ticks(
-    axis: Any, labels: Sequence, positions: Any = None, width: int = 28
+    axis: Any, labels: Sequence, positions: Any = None, width: int = NAME_WIDTH
 ) -> str:
-    """Put labels on an axis, turned and shrunk until they fit; say if only some do."""
+    """Put labels on an axis, wrapped, turned or shrunk; say if only some fit."""
     texts = np.array([shorten(label, width) for label in labels], dtype=object)
     positions = np.arange(len(texts)) if positions is None else np.asarray(positions)
     some = (
@@ -127,11 +148,22 @@ def label_ticks(
         .round()
         .astype(int)
     )
-    each, longest = _points(axis) / max(len(some), 1), max(map(len, texts), default=1)
-    across, style = axis is axis.axes.xaxis, {}
-    if across and 0.85 * 8 * longest > each:
-        style = {"rotation": 90}
-    size = each / (0.85 * longest if across and not style else 1.4)
+    each = _points(axis) / max(len(some), 1)
+    is_across = axis is axis.axes.xaxis
+    if is_across:
+        flat = [wrapped(text, int(each / (LETTER * SMALL_FONT))) for text in texts]
+        n_lines, n_letters = _extent(flat)
+        is_across = n_lines <= MOST_LINES and LETTER * SMALL_FONT * n_letters <= each
+    if is_across:
+        texts[:] = flat
+        size = each / (LETTER * n_letters)
+    else:
+        halves = [wrapped(text) for text in texts]
+        if LINE * SMALL_FONT * _extent(halves)[0] <= each:
+            texts[:] = halves
+        size = each / (LINE * _extent(texts)[0])
+    is_turned = axis is axis.axes.xaxis and not is_across
+    style = {"rotation": 90} if is_turned else {}
     axis.set_ticks(
         positions[some],
         list(texts[some]),

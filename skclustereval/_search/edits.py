@@ -41,11 +41,17 @@ class Renaming(NamedTuple):
             names[known_label(old, labels)] = int(new) if is_number else new
         if not any(isinstance(name, str) for name in names.values()):
             return cls(names)
-        # A merged cluster takes the colour of its first part.
-        texts: dict[str, ClusterName] = {}
+        # A name from an earlier model brings its colour. Any other takes that of its
+        # cluster, or of the first part of a merged one, if that colour is free.
+        texts: dict[str, ClusterName] = {
+            new: new for new in names.values() if isinstance(new, ClusterName)
+        }
         for old, new in names.items():
-            number = old if isinstance(old, int) else getattr(old, "number", 0)
-            texts.setdefault(str(new), ClusterName(new, number))
+            if str(new) not in texts:
+                taken = [text.number for text in texts.values()]
+                number = old if isinstance(old, int) else getattr(old, "number", 0)
+                name = ClusterName(new, max(taken) + 1 if number in taken else number)
+                texts[name] = name
         return cls({old: texts[str(new)] for old, new in names.items()})
 
     def labels(self, labels: Array, X: Data = None) -> Array:

@@ -166,6 +166,7 @@ def test_a_refit_keeps_its_names():
     new = sce.KSelector(random_state=0).fit(X[150:])
     new.relabel(sce.match_clusters(new.labels_, old.predict(X[150:])))
     assert_array_equal(new.predict(X), old.predict(X))
+    assert cluster_colors(new.cluster_labels_) == cluster_colors(old.cluster_labels_)
 
 
 def test_matching_gives_new_clusters_unused_labels():
