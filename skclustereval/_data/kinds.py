@@ -20,6 +20,7 @@ from .._utils.typing import Array, Data
 from .._utils.validation import category_order, is_missing
 from .._utils.warn import warn
 from .columns import as_table, column_names, holds_vectors, raw_columns
+from .words import UNSPACED
 
 Kind = Literal[
     "number", "flag", "date", "duration", "ordered", "category", "text", "unreadable"
@@ -134,9 +135,14 @@ def read_column(raw: Data, name: str = "", categorical: bool = False) -> Column:
     if problem := _problem(name, names, codes):
         return Column(found._replace(kind="unreadable", problem=problem), codes)
     is_many = len(names) > min(FEW_CATEGORIES, len(codes) / 2)
-    if is_many and np.mean([text.count(" ") for text in names[:N_EXAMINED]]) >= 2:
+    if is_many and np.mean([_n_words(text) for text in names[:N_EXAMINED]]) >= 3:
         return Column(found._replace(kind="text"), codes)
     return Column(found, codes)
+
+
+def _n_words(text: str) -> float:
+    """Count words. Where there are no spaces, a word has about two characters."""
+    return 1 + text.count(" ") + sum(len(run) / 2 - 1 for run in UNSPACED.findall(text))
 
 
 def read_columns(

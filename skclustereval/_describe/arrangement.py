@@ -1,7 +1,7 @@
 """Which of many clusters to show, and in what order."""
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.cluster.hierarchy import leaves_list, linkage, to_tree
 from scipy.spatial.distance import squareform
 
 from .._data.labelling import Labelling
@@ -9,6 +9,8 @@ from .._utils.typing import Array
 
 # Up to this many clusters stay in the order of their labels.
 FEW = 20
+# The most clusters in one group of similar ones.
+LARGEST_GROUP = 10
 
 
 def by_trouble(trouble: Array, room: int) -> Array:
@@ -30,6 +32,21 @@ def closest_together(separation: Array, room: int) -> Array:
     shown = np.array(list(dict.fromkeys(pairs))[: max(room, FEW)])
     distances = squareform(values[np.ix_(shown, shown)], checks=False)
     return shown[leaves_list(linkage(distances, "average"))]
+
+
+def similar_groups(tree: Array) -> list[list[int]]:
+    """Cut the leaves of a linkage, in their order, into runs of similar clusters."""
+    groups: list[list[int]] = []
+    pending = [to_tree(tree)]
+    while pending:
+        node = pending.pop()
+        if node.count > LARGEST_GROUP:
+            pending += [node.right, node.left]
+        elif groups and max(len(groups[-1]), node.count) < 3:
+            groups[-1] += node.pre_order()  # so that not every row gets a line
+        else:
+            groups.append(node.pre_order())
+    return groups
 
 
 def without_overlap(boxes: Array) -> Array:

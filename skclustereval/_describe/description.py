@@ -11,13 +11,12 @@ from .._data.labelling import Labelling
 from .._data.lazy import labelled_sample
 from .._data.sampling import Drawn
 from .._distance.kernels import dense, unit_rows
-from .._metrics.engine import ratio
 from .._utils.docs import documented
 from .._utils.memory import rows_within
 from .._utils.typing import Array, Data, Table
 from .._utils.validation import plain_sparse
-from .features import Amount, Marks, read_features
-from .traits import Ranked, Traits, as_marks, of_marks
+from .features import Marks, read_features
+from .ranking import Ranking
 
 # Larger data is described from a sample of this many rows, or this many values.
 DESCRIBED_ROWS, DESCRIBED_VALUES = 100_000, 2_500_000
@@ -35,7 +34,8 @@ def describe_clusters(
 ) -> dict[str, Array]:
     """Say what sets each cluster apart from the other rows, in the data's own terms.
 
-    Only differences that are sizeable, and that chance does not explain, are named.
+    Only sizeable differences are named, and only one of several correlated columns. If
+    the columns made the clusters, they will differ even where there are no real groups.
     Large data is described from a sample of every cluster, with exact sizes. Noise rows
     are left out. Read more in :ref:`describing`.
 
@@ -50,7 +50,8 @@ def describe_clusters(
         The columns' names, if `X` has none.
     %(weights)s
     max_features : int, default=None
-        The most features to name for a cluster: by default 4 columns, or 6 terms.
+        The most features to name for a cluster: by default 4 columns, or 6 terms, and
+        then also what parts it from the most similar cluster.
     n_typical : int, default=3
         The most typical rows to find for a cluster.
 
@@ -82,7 +83,9 @@ def describe_clusters(
     whole, drawn, table = labelled_sample(X, labels, sample_weight, size)
     if not (features := read_features(table, feature_names)):
         raise ValueError("X has no column of numbers, categories or text to describe.")
-    described = describe(features, whole, drawn, max_features, n_typical)
+    described = describe(
+        Ranking(features, drawn), whole, drawn, max_features, n_typical
+    )
     del described["phrases"]
     if sample_weight is None:
         described["cardinality"] = whole.sizes.astype(int)
@@ -90,40 +93,25 @@ def describe_clusters(
 
 
 def describe(
-    read: list[Amount | Marks],
+    ranking: Ranking,
     whole: Labelling,
     drawn: Drawn,
     max_features: int | None = None,
     n_typical: int = 3,
 ) -> Table:
     """Describe the clusters of `whole` by the features of the rows `drawn`."""
-    found = Labelling(drawn.codes, drawn.weights)
-    # Whole weights are repeated rows. Others are a survey's, and add no evidence.
-    rows: Array = np.bincount(drawn.codes, drawn.given)
-    if (drawn.given % 1).any():
-        rows = rows**2 / np.bincount(drawn.codes, drawn.given**2)
-    features = [
-        part
-        for feature in read
-        for part in (as_marks(feature) if isinstance(feature, Amount) else [feature])
-    ]
-    n_tests = sum(len(getattr(feature, "levels", "ab")) for feature in features)
-    traits, oddness = [], np.zeros(len(drawn.codes))
-    for feature in features:
+    found = ranking.found
+    oddness = np.zeros(len(drawn.codes))
+    for feature, traits in zip(ranking.features, ranking.traits, strict=True):
         if isinstance(feature, Marks):
-            traits.append(of_marks(feature, found, rows, n_tests))
             odd = _oddness_of_marks(feature, found)
         else:
-            ranked = Ranked(feature, found)
-            traits.append(ranked.traits(rows, n_tests))
-            odd = _oddness_of_ranks(ranked.ranks, found)
+            distances = 2 * np.abs(feature.ranks - feature.mean_ranks()[found.codes])
+            odd = np.nan_to_num(distances, nan=1)
         # The features that set a cluster apart count most for being typical of it.
-        oddness += (
-            odd * (0.1 + traits[-1].strengths.max(axis=0, initial=0))[found.codes]
-        )
-    terms = [isinstance(feature, Marks) and feature.are_terms for feature in features]
-    limit = max_features or (6 if any(terms) else 4)
-    chosen = [_phrases(traits, terms, c, limit) for c in range(found.k)]
+        strongest = np.ravel(dense(traits.strengths.max(axis=0))) if traits.names else 0
+        oddness += odd * (0.1 + strongest + np.zeros(found.k))[found.codes]
+    chosen = [_phrases(ranking, c, max_features, whole.classes) for c in range(found.k)]
     plain = "nothing sets it apart" if found.k > 1 else "there is no other cluster"
     phrases = [own or [plain] for _, own in chosen]
     typical = (
@@ -141,43 +129,33 @@ def describe(
     }
 
 
-def _oddness_of_ranks(ranks: Array, found: Labelling) -> Array:
-    known = ~np.isnan(ranks)
-    means = ratio(
-        found.sum_by_cluster(np.nan_to_num(ranks)), found.sum_by_cluster(known)
-    )
-    return np.where(known, 2 * np.abs(ranks - means[found.codes]), 1)
-
-
 def _oddness_of_marks(marks: Marks, found: Labelling) -> Array:
     """Return how little of its cluster's levels or terms each row has."""
     values = sparse.coo_array(unit_rows(marks.values.astype(float)))
-    means = dense(found.indicator(slice(None)) @ values.tocsc()) / found.sizes[:, None]
-    means = unit_rows(means) if marks.are_terms else means
-    alike = np.bincount(
-        values.row,
-        values.data * means[found.codes[values.row], values.col],
-        len(found.codes),
+    means = (
+        sparse.diags_array(1 / found.sizes)
+        @ found.indicator(slice(None))
+        @ values.tocsc()
     )
+    means = sparse.csr_array(unit_rows(means) if marks.are_terms else means)
+    means.sort_indices()
+    alike: Array = np.zeros(len(found.codes))
+    if values.nnz:
+        usual = np.ravel(means[found.codes[values.row], values.col])
+        alike = np.bincount(values.row, values.data * usual, len(alike))
     return alike if marks.levels == ["missing"] else 1 - alike
 
 
 def _phrases(
-    traits: list[Traits], terms: list[bool], c: int, limit: int
+    ranking: Ranking, c: int, max_features: int | None, labels: Array
 ) -> tuple[list[str], list[str]]:
     """Return a cluster's most telling features, and what is said of them."""
-    ranking = [
-        (-own[j], i, j)
-        for i, own in enumerate(found.strengths[:, c].round(9) for found in traits)
-        if own.any()
-        for j in np.argsort(-own, kind="stable")[: limit if terms[i] else 1]
-        if own[j] > 0
+    picks = ranking.picks(c, max_features or (6 if any(ranking.are_terms) else 4))
+    phrases = [
+        ranking.traits[i].phrase(j, c) for i, j in picks if not ranking.are_terms[i]
     ]
-    chosen: dict[str, tuple[int, int]] = {}
-    for _, i, j in sorted(ranking):
-        if len(chosen) < limit:
-            chosen.setdefault(traits[i].names[j], (i, j))
-    phrases = [traits[i].phrase(j, c) for i, j in chosen.values() if not terms[i]]
-    if words := [name for name, (i, _) in chosen.items() if terms[i]]:
+    if words := [ranking.name(one) for one in picks if ranking.are_terms[one.feature]]:
         phrases.insert(0, f"top terms: {', '.join(words)}")
-    return list(chosen), phrases
+    if max_features is None and (contrast := ranking.contrast(c, picks, labels)):
+        phrases.append(contrast)
+    return [ranking.name(pick) for pick in picks], phrases

@@ -1,6 +1,6 @@
 """A table as features to describe clusters by: amounts, categories and terms."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from .._data.kinds import (
     read_column,
     warn_of_unreadable,
 )
+from .._data.words import TERMS
 from .._estimators.clustering import Clustering
 from .._utils.typing import Array, Data, Estimator, Matrix
 from .._utils.validation import plain_sparse
@@ -30,8 +31,6 @@ STOP_WORDS = sorted(
     - {"amount", "bill", "call", "fire", "interest", "name", "system", "top"}
     | {"did", "does"}
 )
-# A Chinese character, or a word that is no part of "hasn't" or "I've".
-WORD = r"[\u4e00-\u9fff]|(?<!['\u2019])\b\w\w+\b(?!['\u2019]t)"
 
 
 class Amount(NamedTuple):
@@ -59,8 +58,12 @@ def original_columns(clustering: Clustering) -> tuple[Data, Data]:
     return clustering.X if clustering.steps else clustering.coordinates, None
 
 
-def read_features(X: Data, feature_names: Data = None) -> list[Amount | Marks]:
+def read_features(
+    X: Data, feature_names: Data = None, categorical: Collection[str] = ()
+) -> list[Amount | Marks]:
     """Return the features of a table. Identifiers and columns of vectors have none."""
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(object), np.nan)
     X = plain_sparse(unpacked(as_table(X)))
     if sparse.issparse(X) and X.nnz > np.prod(X.shape) / 2:
         X = X.toarray()  # amounts, not terms
@@ -72,7 +75,7 @@ def read_features(X: Data, feature_names: Data = None) -> list[Amount | Marks]:
         ]
     names = column_names(X, feature_names)
     columns = [
-        read_column(raw, name)
+        read_column(raw, name, name in categorical)
         for name, raw in zip(names, raw_columns(X), strict=True)
         if not holds_vectors(raw)
     ]
@@ -80,24 +83,34 @@ def read_features(X: Data, feature_names: Data = None) -> list[Amount | Marks]:
     return [one for column in columns for one in _of_column(column, len(names) == 1)]
 
 
+def _has_many_strings(column: Column) -> bool:
+    return len(column.type.categories) > max(FEW_CATEGORIES, len(column.values) / 2)
+
+
+def holds_phrases(column: Column, alone: bool) -> bool:
+    """Tell whether to read a column's words. Short strings may be names of the rows."""
+    if alone and column.kind == "category":
+        n_strings = len(column.type.categories)
+        has_spaces = sum(" " in text for text in column.type.categories) > n_strings / 2
+        return _has_many_strings(column) or (has_spaces and n_strings > FEW_CATEGORIES)
+    return column.kind == "text"
+
+
 def _of_column(column: Column, alone: bool) -> Iterator[Amount | Marks]:
     name, kind, levels = column.type[:3]
     values = column.values
-    is_few = len(levels) <= max(FEW_CATEGORIES, len(values) / 2)
     if kind == "unreadable":
         return
     if kind not in CODED:
         if np.isfinite(values).any():
             yield Amount(name, kind, np.where(np.isfinite(values), values, np.nan))
-    elif kind == "text" or (alone and not is_few):
-        words = CountVectorizer(
-            binary=True, stop_words=STOP_WORDS, token_pattern=WORD, dtype=bool
-        )
+    elif holds_phrases(column, alone):
+        words = CountVectorizer(binary=True, stop_words=STOP_WORDS, dtype=bool, **TERMS)
         with suppress(ValueError):  # no word is left
             present = sparse.csr_array(words.fit_transform(column.strings()))
             terms = list(words.get_feature_names_out())
             yield Marks("" if alone else name, terms, present, True)
-    elif is_few:
+    elif not _has_many_strings(column):
         codes = np.nan_to_num(values, nan=len(levels)).astype(int)
         counts = np.bincount(codes)
         n_shown = min(MAX_CATEGORIES, np.count_nonzero(counts))

@@ -1,5 +1,7 @@
 """Per-cluster means of raw data: numbers, categories and the words of text."""
 
+from collections.abc import Sequence
+from itertools import chain, zip_longest
 from numbers import Integral
 from typing import NamedTuple
 
@@ -14,8 +16,11 @@ from .._utils.typing import Array, Data, Params
 from .._utils.validation import check_in_memory, row_index
 from .arrangement import FEW, by_trouble
 from .features import Amount, Marks, is_binary, read_features
+from .ranking import Ranking
 
 MIN_FEATURES, MAX_FEATURES = 15, 500
+# The features are ranked on this many rows.
+RANKED_ROWS = 20_000
 
 
 class Features(NamedTuple):
@@ -37,19 +42,38 @@ def profile(
     found.check_has_clusters()
     check_in_memory(X, "The profile")
     found.check_rows(as_table(X).shape[0], row_index(X))
-    return profile_of(read_features(X, feature_names), found, max_features)
+    features = read_features(X, feature_names)
+    drawn = found.draw(RANKED_ROWS, np.random.RandomState(0))
+    some = [one._replace(values=one.values[drawn.rows]) for one in features]
+    return profile_of(features, found, Ranking(some, drawn), max_features)
 
 
 def profile_of(
-    features: list[Amount | Marks], found: Labelling, max_features: int | None = None
+    features: list[Amount | Marks],
+    found: Labelling,
+    ranking: Ranking,
+    max_features: int | None = None,
 ) -> Params:
-    """Return the same for features that have been read."""
+    """Return the same for features that have been read and ranked."""
     if max_features is None:
         max_features = int(np.clip(found.k, MIN_FEATURES, MAX_FEATURES))
     check_scalar(max_features, "max_features", Integral, min_val=1)
+    if not features:
+        raise ValueError("X has no column of numbers, categories or text to describe.")
+    wanted = _taking_turns(ranking, max_features)
+    features = [_with_few_levels(one, wanted, max_features) for one in features]
     parts = [_by_cluster(feature, found) for feature in features]
     table = Features(*map(np.concatenate, zip(*parts, strict=True)))
-    chosen = most_telling(table.deviations, table.is_share, max_features)
+    keys = (
+        (one.name, level)
+        for one in features
+        for level in (one.levels if isinstance(one, Marks) else [None])
+    )
+    places = {key: j for j, key in enumerate(keys)}
+    # A flag has levels in the ranking, and here only its share.
+    first = [places.get(key, places.get((key[0], None))) for key in wanted]
+    known = [j for j in first if j is not None]
+    chosen = most_telling(table.deviations, table.is_share, max_features, known)
     columns = {key: column[chosen] for key, column in table._asdict().items()}
     names = columns.pop("names").tolist()
     return columns | {
@@ -58,6 +82,37 @@ def profile_of(
         "cardinality": found.sizes,
         "noise_count": found.penalized_weight,
     }
+
+
+def _taking_turns(ranking: Ranking, count: int) -> list[tuple[str, str | None]]:
+    """Return the columns and levels that the clusters' descriptions name, in turn."""
+    each = min(-(-2 * count // ranking.found.k), count)
+    picks = [ranking.picks(c, each) for c in range(ranking.found.k)]
+    keys: list[tuple[str, str | None]] = []
+    for pick in filter(None, chain(*zip_longest(*picks))):
+        feature = ranking.features[pick.feature]
+        if isinstance(feature, Marks):
+            keys.append((feature.name, feature.levels[pick.trait]))
+        else:
+            keys.append((feature.amount.name, None))
+    return list(dict.fromkeys(keys))[:count]
+
+
+def _with_few_levels(
+    feature: Amount | Marks, wanted: list, count: int
+) -> Amount | Marks:
+    """Keep the `wanted` terms of a feature, and the most frequent ones."""
+    if isinstance(feature, Amount) or len(feature.levels) <= MAX_FEATURES:
+        return feature
+    levels = {level for name, level in wanted if name == feature.name}
+    named = [j for j, level in enumerate(feature.levels) if level in levels]
+    frequencies = np.bincount(feature.values.indices, minlength=len(feature.levels))
+    kept = np.union1d(
+        np.array(named, int), np.argsort(-frequencies, kind="stable")[:count]
+    )
+    return feature._replace(
+        levels=[feature.levels[j] for j in kept], values=feature.values[:, kept]
+    )
 
 
 def _by_cluster(feature: Amount | Marks, found: Labelling) -> Features:
@@ -111,13 +166,15 @@ def _from_sums(
     )
 
 
-def most_telling(deviations: Array, is_share: Array, max_features: int) -> Array:
-    """Return the positions of the features that the clusters pick, taking turns."""
+def most_telling(
+    deviations: Array, is_share: Array, max_features: int, first: Sequence[int] = ()
+) -> Array:
+    """Return the features `first`, then those in which each cluster deviates most."""
     deviations = np.nan_to_num(deviations)
     # What a cluster has says more than the many categories and words that it lacks.
     strength = np.where(is_share[:, None], deviations, np.abs(deviations))
     picks = np.argsort(-strength, axis=0, kind="stable")[:max_features].ravel()
-    chosen = np.array(list(dict.fromkeys(picks))[:max_features])
+    chosen = np.array(list(dict.fromkeys([*first, *picks]))[:max_features])
     # Group them by the cluster in which each is highest.
     return chosen[
         np.lexsort([-deviations[chosen].max(axis=1), deviations[chosen].argmax(axis=1)])

@@ -158,3 +158,10 @@ def ellipses(
         widths = 4 * np.sqrt(np.maximum(variances, 0))
         angle = np.degrees(np.arctan2(axes[1, 0], axes[0, 0]))
         yield c, np.average(own, axis=0, weights=counts), *widths, angle
+
+
+def place_of_name(points: Array) -> Array:
+    """Return the point nearest to a cluster's middle, since the middle may be empty."""
+    offsets = points - np.median(points, axis=0)
+    scales = np.maximum(np.abs(offsets).max(axis=0), 1e-300)
+    return points[((offsets / scales) ** 2).sum(axis=1).argmin()]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import euclidean_distances
 
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling, jaccards, overlaps
@@ -64,9 +66,20 @@ def cluster_linkage(
         raise ValueError(f"cluster_linkage needs two clusters or more, got {part.k}.")
     _check_count("cluster_linkage", part)
     if part.data.metric == "euclidean":
-        return linkage(part.data.unscale(pdist(part.means)), "average")
+        return linkage_of_means(part)
     some = part.sample(max(N_ROWS, ROWS_EACH * part.k), 0)
     return linkage(some.data.unscale(_implied_gaps(some), None), "average")
+
+
+def linkage_of_means(part: Partition) -> Array:
+    """Return the average linkage of the Euclidean distances between the means."""
+    if part.data.sparse:  # products are far quicker over a whole vocabulary
+        gaps = squareform(
+            euclidean_distances(sparse.csr_array(part.means)), checks=False
+        )
+    else:
+        gaps = pdist(part.means)
+    return linkage(part.data.unscale(gaps), "average")
 
 
 def _implied_gaps(part: Partition) -> Array:

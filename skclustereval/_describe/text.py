@@ -1,17 +1,58 @@
 """Labels and values as short text."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
 from .._utils.typing import Array
 
 
+def width_of(text: str) -> int:
+    """Return how many Latin letters a text is as wide as."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (east_asian_width(letter) in "WF") for letter in text)
+
+
 def shorten(label: Any, width: int = 28) -> str:
     """Return a label on one line, with the middle of a long one left out."""
     text = " ".join(str(label).splitlines())
-    return text if len(text) <= width else f"{text[: width - 9]}…{text[-8:]}"
+    if width_of(text) <= width:
+        return text
+    n_letters = width * len(text) // width_of(text)
+    n_last = min(8, n_letters // 2)
+    return f"{text[: n_letters - n_last - 1]}…{text[-n_last:]}"
+
+
+def shorten_all(labels: Iterable, width: int = 28) -> list[str]:
+    """Shorten labels so that different ones stay different."""
+    texts = [" ".join(str(label).splitlines()) for label in labels]
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        alike.setdefault(shorten(text, width), []).append(text)
+    short = {}
+    for first_try, group in alike.items():
+        if len(group) == 1:
+            short[group[0]] = first_try
+            continue
+        # Show the part in which they differ, with a few letters on both sides.
+        start = max(_n_common(group) - 4, 0)
+        n_last = max(_n_common([text[::-1] for text in group]) - 4, 0)
+        for text in group:
+            middle = text[start : len(text) - n_last]
+            head = f"{text[: width // 3]}…" if start > width // 3 else text[:start]
+            short[text] = f"{head}{middle}{'…' * bool(n_last)}"
+    return [short[text] for text in texts]
+
+
+def _n_common(texts: list[str]) -> int:
+    """Return how many letters at the start all texts share."""
+    places = zip(*texts, strict=False)
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, places)))
 
 
 def sample_remark(n_shown: int, n_rows: int) -> str:

@@ -15,12 +15,13 @@ from scipy import sparse, stats
 from .._data.labelling import Labelling
 from .._distance.kernels import dense
 from .._metrics.engine import ratio
-from .._utils.typing import Array
+from .._utils.typing import Array, Matrix
 from .features import Amount, Marks, is_binary
 from .text import format_amounts, format_share
 
-# A trait is named from this strength on; a term, which few rows have, from the second.
-LEAST_STRENGTH, LEAST_TERM = 0.15, 0.05
+# A trait is named from this strength on. A rare level is from the second, if it is this
+# many times as frequent.
+LEAST_STRENGTH, LEAST_RARE, RARE_FACTOR = 0.15, 0.05, 2
 # The chance that any of the features passes for telling when none is.
 CHANCE = 0.005
 # A cluster this many standard deviations out is different, however few its rows.
@@ -34,8 +35,10 @@ class Traits(NamedTuple):
     """One feature's traits. `strengths` has a row for each, and a column a cluster."""
 
     names: list[str]
-    strengths: Array  # 0 where a trait is not to be named
-    phrase: Callable[[int, int], str]  # from a trait and a cluster
+    strengths: Matrix  # 0 where a trait is not to be named
+    # From a trait and a cluster, or from those and another cluster. Terms have none.
+    phrase: Callable[[int, int], str] = lambda trait, c: ""
+    contrast: Callable[[int, int, int], str] = lambda trait, c, other: ""
 
 
 def _against_rest(sums: Array, sizes: Array) -> tuple[Array, Array]:
@@ -51,7 +54,10 @@ def _telling(
     inside: Array, outside: Array, variances: Array, rows: Array, n_tests: int
 ) -> Array:
     """Flag the differences that chance does not explain, in a feature and a cluster."""
-    errors = variances[:, None] * ratio(rows.sum(), rows * (rows.sum() - rows), np.inf)
+    with np.errstate(invalid="ignore"):  # a constant, in a cluster of all rows
+        errors = variances[:, None] * ratio(
+            rows.sum(), rows * (rows.sum() - rows), np.inf
+        )
     squares = np.nan_to_num(ratio((inside - outside) ** 2, errors))
     # The Kruskal-Wallis statistic, which for shares is Pearson's.
     overall = squares @ (1 - rows / max(rows.sum(), 1))
@@ -60,27 +66,13 @@ def _telling(
 
 
 def of_marks(marks: Marks, found: Labelling, rows: Array, n_tests: int) -> Traits:
-    """Return a trait for each level or term, where a cluster has more of it."""
+    """Return a trait for each level, where a cluster has more of it."""
     members = found.indicator(slice(None)).tocsr()
     present = (marks.values != 0).astype(float)
     inside, outside = _against_rest(dense(members @ present).T, found.sizes)
     shares = inside @ found.sizes / found.total
     strengths = np.nan_to_num(inside - outside)
     named = _telling(inside, outside, shares * (1 - shares), rows, n_tests)
-    if marks.are_terms:
-        # A term that one row has is no topic, and one that all have is none either.
-        named = (
-            (inside * rows > min(1.5, rows.max() - 0.5))
-            & (strengths > LEAST_TERM)
-            & (named | (outside < inside / 10))
-        )
-        weights = dense(members @ marks.values.astype(float)).T
-        gains = np.nan_to_num(np.subtract(*_against_rest(weights, found.sizes)))
-        gains *= np.sqrt(ratio(inside, inside + np.nan_to_num(outside)))
-        strengths = np.maximum(gains, 0) * ratio(
-            strengths.max(axis=0), np.abs(gains).max(axis=0)
-        )
-        return Traits(marks.levels, strengths * named, lambda j, c: marks.levels[j])
 
     def phrase(j: int, c: int) -> str:
         share = inside[j, c]
@@ -92,8 +84,13 @@ def of_marks(marks: Marks, found: Labelling, rows: Array, n_tests: int) -> Trait
             f"{format_share(outside[j, c])}"
         )
 
-    named &= strengths >= LEAST_STRENGTH
-    return Traits([marks.name] * len(strengths), strengths * named, phrase)
+    def contrast(j: int, c: int, other: int) -> str:
+        shares = " against ".join(map(format_share, inside[j, [c, other]]))
+        return f"{marks.name} more often {marks.levels[j]}: {shares}"
+
+    is_multiple = (strengths >= LEAST_RARE) & (inside >= RARE_FACTOR * outside)
+    named &= (strengths >= LEAST_STRENGTH) | is_multiple
+    return Traits([marks.name] * len(strengths), strengths * named, phrase, contrast)
 
 
 def as_marks(amount: Amount) -> list[Amount | Marks]:
@@ -168,7 +165,34 @@ class Ranked:
             [self.amount.name] * 2,
             strengths * (strengths >= LEAST_STRENGTH),
             self._phrase,
+            self._contrast,
         )
+
+    def mean_ranks(self) -> Array:
+        """Return each cluster's mean rank, or the middle if it has no values."""
+        sums = self.found.sum_by_cluster(np.nan_to_num(self.ranks - 0.5))
+        return 0.5 + ratio(sums, self.found.sum_by_cluster(~np.isnan(self.ranks)))
+
+    def _contrast(self, trait: int, c: int, other: int) -> str:
+        sides = self.codes == c, self.codes == other
+        name, kind, _ = self.amount
+        if not all(side.any() for side in sides):
+            return f"{name} is known for only one of the two"
+        word, pair = self._middles(sides, np.subtract(*self.mean_ranks()[[c, other]]))
+        words = ("earlier", "later") if kind == "date" else ("lower", "higher")
+        inside, outside = format_amounts(pair, kind)
+        return (
+            f"{name} {words[int(pair[0] > pair[1])]}: {word} {inside} against {outside}"
+        )
+
+    def _middles(self, sides: tuple[Array, Array], sign: float) -> tuple[str, Array]:
+        """Return the medians or the means of two sets of rows, and which they are."""
+        medians = np.ravel([self._quantiles(side, [0.5]) for side in sides])
+        # Where most values are 0, both medians are.
+        if self._prefers_median and (medians[0] - medians[1]) * sign > 0:
+            return "median", medians
+        means = [np.average(self.values[s], weights=self.weights[s]) for s in sides]
+        return "mean", np.array(means)
 
     @cached_property
     def _prefers_median(self) -> bool:
@@ -193,13 +217,7 @@ class Ranked:
                 np.ravel([self._quantiles(s, [0.25, 0.75]) for s in sides]), kind
             )
             return f"{name} middling: half from {a} to {b} against {low} to {high}"
-        word, pair = "median", np.ravel([self._quantiles(s, [0.5]) for s in sides])
-        # Where most values are 0, both medians are.
-        if not (self._prefers_median and (pair[0] - pair[1]) * self.deltas[c] > 0):
-            word = "mean"
-            pair = np.array(
-                [np.average(self.values[s], weights=self.weights[s]) for s in sides]
-            )
+        word, pair = self._middles(sides, self.deltas[c])
         if (pair[0] - pair[1]) * self.deltas[c] <= 0:  # a few far values rule the means
             return self._phrase_in_shares(c)
         words = ("early", "late") if kind == "date" else ("low", "high")

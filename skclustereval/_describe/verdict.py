@@ -3,9 +3,10 @@
 import numpy as np
 
 from .._data.labelling import Labelling
-from .._utils.typing import Estimator, Table
+from .._utils.typing import Array, Table
 from .boundaries import Judged
-from .text import format_share, shorten
+from .text import format_share, shorten, shorten_all
+from .trust import UNSTABLE
 
 N_LISTED = 6
 
@@ -16,9 +17,9 @@ _MEANINGS = {
     "not dip between these clusters. They are segments of a gradient, or groups that "
     "overlap heavily.",
     "none": "No natural groups were found. Any segments are a convenient way to divide "
-    "the data.",
+    "the data, and another division would do as well.",
 }
-_ADVICE = (
+ADVICE = (
     "What to try, if not done yet: put the columns on one scale, take logarithms of "
     "skewed amounts, and drop columns that do not bear on the question. If you need "
     "segments all the same, choose their number by what you can act on."
@@ -36,16 +37,26 @@ def size_of(clusters: Table, c: int) -> str:
     return f"{counted(rows, 'row')}, {format_share(share)}"
 
 
-def verdict_of(
-    found: Labelling, structure: str, judged: Judged, search: Estimator
-) -> list[str]:
-    """Return the sentences that open a report."""
-    strays = "no stray rows"
+def _headline(found: Labelling, structure: str, is_outlier: Array) -> str:
+    total = counted(found.total + found.noise_weight, "row")
+    if structure == "none":
+        division = f", divided into {found.k:,} segments" * (found.k > 1)
+        return f"No natural groups in {total}{division}."
+    strays = []
+    if is_outlier.any():
+        strays.append(counted(found.sizes[is_outlier].sum(), "outlier"))
     if found.noise_weight:
         share = format_share(found.noise_fraction)
-        strays = f"{counted(found.noise_weight, 'stray row')} ({share}) in none"
-    total = counted(found.total + found.noise_weight, "row")
-    sentences = [f"{counted(found.k, 'cluster')} in {total}, with {strays}."]
+        strays.append(f"{counted(found.noise_weight, 'stray row')} ({share}) in none")
+    clusters = counted(found.k - is_outlier.sum(), "cluster")
+    return f"{clusters} in {total}, with {' and '.join(strays) or 'no stray rows'}."
+
+
+def verdict_of(
+    found: Labelling, structure: str, judged: Judged, clusters: Table
+) -> list[str]:
+    """Return the sentences that open a report."""
+    sentences = [_headline(found, structure, clusters["is_outlier"])]
     if found.k == 1 and structure != "none":
         sentences.append("The data has groups that one cluster does not show.")
     elif structure != "none" and not judged.follows_neighbors():
@@ -62,15 +73,14 @@ def verdict_of(
             f"Cluster {shorten(label, 60)} is no real group: it collects rows that are "
             "like few others."
         )
-    counts = [
-        search.results_["n_clusters"][i] for i in getattr(search, "levels_", [])[1:]
-    ]
-    if counts := [f"{count:,}" for count in counts if count > 1]:
-        noun = ("cut" if structure == "none" else "level") + "s" * (len(counts) > 1)
+    is_unstable = (clusters["stability"] < UNSTABLE) & ~clusters["is_outlier"]
+    if names := shorten_all(clusters["label"][is_unstable], 60):
+        more = f" and {len(names) - N_LISTED:,} more" * (len(names) > N_LISTED)
         sentences.append(
-            f"Also worth a look: the {noun} with {' and '.join(counts)} clusters."
+            "These are unstable, and may not come back with other rows: "
+            f"{', '.join(names[:N_LISTED])}{more}."
         )
-    return sentences + [_ADVICE] * (structure == "none")
+    return sentences
 
 
 def _touching(boundaries: Table) -> list[str]:

@@ -13,6 +13,7 @@ from .._describe.text import format_cell
 from .._estimators.clustering import Clustering
 from .._utils.docs import documented
 from .._utils.typing import Array, Data, Noise, Params
+from .._utils.validation import check_same_order, row_index
 from .base import ClusterDisplay
 from .style import heatmap, label_ticks, noise_remark, note, room_on
 
@@ -126,6 +127,7 @@ class ClusterProfileDisplay(ClusterDisplay):
         X: Data,
         labels: Data,
         *,
+        data: Data = None,
         feature_names: Data = None,
         max_features: int | None = None,
         sample_weight: Data = None,
@@ -141,6 +143,7 @@ class ClusterProfileDisplay(ClusterDisplay):
             The data. Missing numbers and columns of unique strings are left out.
             Dates and durations show in days.
         %(labels)s
+        %(shown_data)s
         feature_names : sequence of str, default=None
             The columns' names, if `X` has none.
         max_features : int, default=None
@@ -154,13 +157,18 @@ class ClusterProfileDisplay(ClusterDisplay):
         %(display)s
         """
         found = Labelling(labels, sample_weight, noise)
-        numbers = profile(X, found, feature_names, max_features)
+        check_same_order(X=row_index(X), data=row_index(data))
+        numbers = profile(
+            X if data is None else data, found, feature_names, max_features
+        )
         return cls(**numbers).plot(ax, **kwargs)
 
     @classmethod
     def _arguments(
         cls, clustering: Clustering, labels: Array, kwargs: Params
     ) -> tuple[tuple, Params]:
+        if kwargs.get("data") is not None:
+            return (clustering.X, labels), kwargs
         if not clustering.steps:
             return super()._arguments(clustering, labels, kwargs)
         X, names = original_columns(clustering)

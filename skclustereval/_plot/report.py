@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from .._data.dataset import Dataset
 from .._data.partition import Partition
 from .._describe.curves import selection_curves
@@ -16,7 +18,7 @@ from .._estimators.clustering import Clustering
 from .._estimators.parts import take_apart
 from .._utils.docs import documented
 from .._utils.typing import Data, Estimator, Metric, Params
-from .._utils.validation import frame_names
+from .._utils.validation import check_same_order, frame_names, row_index
 from .base import Display
 from .curve import SelectionCurveDisplay
 from .magnitude import CardinalityDisplay, MagnitudeCardinalityDisplay
@@ -79,6 +81,7 @@ class ClusterReportDisplay(Display):
         estimator: Estimator,
         X: Data,
         *,
+        data: Data = None,
         feature_names: Data = None,
         sample_weight: Data = None,
         ax: Any = None,
@@ -92,6 +95,7 @@ class ClusterReportDisplay(Display):
         Parameters
         ----------
         %(fitted)s
+        %(shown_data)s
         feature_names : sequence of str, default=None
             The columns' names for the profile, if `X` has none.
         %(weights)s
@@ -102,7 +106,8 @@ class ClusterReportDisplay(Display):
         """
         clustering = Clustering.of(estimator, X)
         part = clustering.partition(sample_weight)
-        columns, names = original_columns(clustering)
+        check_same_order(X=row_index(X), data=row_index(data))
+        columns, names = original_columns(clustering) if data is None else (data, None)
         names = names if feature_names is None else feature_names
         displays = _panels(
             part,
@@ -126,6 +131,7 @@ class ClusterReportDisplay(Display):
         X: Data,
         labels: Data,
         *,
+        data: Data = None,
         metric: Metric = "euclidean",
         metric_params: Params | None = None,
         feature_names: Data = None,
@@ -139,6 +145,7 @@ class ClusterReportDisplay(Display):
         ----------
         %(X_or_distances)s
         %(labels)s
+        %(shown_data)s
         %(metric)s
         feature_names : sequence of str, default=None
             The columns' names, if `X` has none.
@@ -151,7 +158,11 @@ class ClusterReportDisplay(Display):
         part = Partition(Dataset(X, sample_weight, metric, metric_params), labels)
         names = frame_names(X) if feature_names is None else feature_names
         named = part.data.X if metric == "haversine" else X, names
-        return cls(displays=_panels(part, named, named, None)).plot(ax, **kwargs)
+        check_same_order(X=row_index(X), data=row_index(data))
+        described = (
+            named if data is None else (data, frame_names(data) or feature_names)
+        )
+        return cls(displays=_panels(part, named, described, None)).plot(ax, **kwargs)
 
 
 def _panels(
@@ -161,7 +172,10 @@ def _panels(
     coordinates, (metric, params) = part.data.has_coordinates, part.data.asked
     numbers = projection(seen[0], part, seen[1], metric=metric, metric_params=params)
     displays: dict[str, Any] = {"Clusters": ClusterScatterDisplay(**numbers)}
-    if not part.data.precomputed and part.k > 1:
+    has_columns = (
+        not part.data.precomputed or np.shape(described[0]) != part.data.X.shape
+    )
+    if has_columns and part.k > 1:
         displays["Profile"] = ClusterProfileDisplay(
             **profile(described[0], part, described[1])
         )

@@ -7,11 +7,18 @@ import numpy as np
 
 from .._data.labelling import Labelling
 from .._describe.arrangement import FEW, by_trouble
-from .._describe.projection import SCATTER_ROWS, ellipses, projection, seen_names
+from .._describe.projection import (
+    SCATTER_ROWS,
+    ellipses,
+    place_of_name,
+    projection,
+    seen_names,
+)
 from .._describe.text import shorten
 from .._estimators.clustering import Clustering
 from .._utils.docs import documented
 from .._utils.typing import Array, Data, Metric, Noise, Params, Seed
+from .._utils.validation import check_same_order, row_index
 from .base import ClusterDisplay
 from .style import (
     LEAST_FONT,
@@ -138,7 +145,9 @@ class ClusterScatterDisplay(ClusterDisplay):
                 bbox=box,
                 **literal([text]),
             )
-            self.text_.append(ax.text(*center, text, **style))
+            self.text_.append(
+                ax.text(*place_of_name(self.points[self.codes == c]), text, **style)
+            )
         for axis, name in zip((ax.xaxis, ax.yaxis), self.axis_names, strict=True):
             axis.set_label_text(shorten(name, 50), **literal([name]))
         declutter(ax, self.text_.copy)
@@ -156,6 +165,7 @@ class ClusterScatterDisplay(ClusterDisplay):
         labels: Data,
         *,
         view: str | tuple[Any, Any] = "auto",
+        embedding: Data = None,
         metric: Metric = "euclidean",
         metric_params: Params | None = None,
         feature_names: Data = None,
@@ -178,6 +188,8 @@ class ClusterScatterDisplay(ClusterDisplay):
             name or position. ``"auto"`` is the columns if there are at most two, and
             else ``"pca"``. From a Pipeline, chosen columns are those of its input, and
             the other views show what the clusterer saw.
+        embedding : array-like of shape (n_samples, 2), default=None
+            Coordinates to draw the rows at, such as UMAP's, in place of any `view`.
         metric : str, default="euclidean"
             For ``"precomputed"`` and ``"gower"``, the axes are principal coordinates,
             by classical scaling. Any other distance leaves the view as it is.
@@ -197,6 +209,14 @@ class ClusterScatterDisplay(ClusterDisplay):
         %(display)s
         """
         found = Labelling(labels, sample_weight, noise)
+        if embedding is not None:
+            if np.shape(embedding)[1:] != (2,):
+                raise ValueError(
+                    f"embedding must have two columns, got {np.shape(embedding)}."
+                )
+            check_same_order(X=row_index(X), embedding=row_index(embedding))
+            X, view, metric, metric_params = embedding, "auto", "euclidean", None
+            feature_names = ["Embedding 1", "Embedding 2"]
         numbers = projection(
             X,
             found,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._describe.arrangement import FEW
-from .._describe.text import shorten
+from .._describe.text import shorten_all, width_of
 from .._utils.typing import Array, Params
 
 NOISE_COLOR = "#999999"
@@ -133,7 +133,7 @@ def wrapped(text: str, width: int = LINE_WIDTH) -> str:
 def _extent(texts: Iterable[str]) -> tuple[int, int]:
     """Return the most lines of any text, and the most letters of any line."""
     split = [text.split("\n") for text in texts]
-    lengths = (len(line) for lines in split for line in lines)
+    lengths = (width_of(line) for lines in split for line in lines)
     return max(map(len, split), default=1), max([1, *lengths])
 
 
@@ -141,7 +141,7 @@ def label_ticks(
     axis: Any, labels: Sequence, positions: Any = None, width: int = NAME_WIDTH
 ) -> str:
     """Put labels on an axis, wrapped, turned or shrunk; say if only some fit."""
-    texts = np.array([shorten(label, width) for label in labels], dtype=object)
+    texts = np.array(shorten_all(labels, width), dtype=object)
     positions = np.arange(len(texts)) if positions is None else np.asarray(positions)
     some = (
         np.linspace(0, len(texts) - 1, min(len(texts), room_on(axis)))

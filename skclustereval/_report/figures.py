@@ -8,7 +8,8 @@ import numpy as np
 from .._describe.arrangement import selection_remark, without_overlap
 from .._describe.curves import axis_title, criterion_title, is_logarithmic, lines_of
 from .._describe.profile import part_of_profile
-from .._describe.text import format_cell, format_number, shorten
+from .._describe.projection import place_of_name
+from .._describe.text import format_cell, format_number, shorten, shorten_all, width_of
 from .._plot.style import NOISE_COLOR, cluster_colors
 from .._utils.typing import Array, Params
 from .markup import Markup, joined, tag
@@ -16,7 +17,8 @@ from .markup import Markup, joined, tag
 WIDTH, HEIGHT, FONT = 400, 300, 12
 # The edges of the plotting area.
 LEFT, RIGHT, TOP, BOTTOM = 46, WIDTH - 12, 12, HEIGHT - 38
-PROFILE_CLUSTERS = 20
+# The profile shows this many clusters, in tables of as many as fit on paper.
+PROFILE_CLUSTERS, PRINTED_CLUSTERS = 20, 7
 
 
 def _placed(values: Array, start: float, stop: float, limits: Array) -> Array:
@@ -55,7 +57,9 @@ def _frame(title: str, names: Sequence[str], *children: Any) -> Markup:
 
 def _fitting(texts: list[str], x: Array, y: Array) -> Array:
     """Return the positions of the centred labels that cover no earlier one."""
-    halves = np.array([[0.34 * FONT * len(text) + 2, 0.7 * FONT] for text in texts])
+    halves = np.array(
+        [[0.34 * FONT * width_of(text) + 2, 0.7 * FONT] for text in texts]
+    )
     return np.flatnonzero(
         without_overlap(np.c_[np.c_[x, y] - halves, np.c_[x, y] + halves])
     )
@@ -91,9 +95,9 @@ def scatter_figure(numbers: Params) -> Markup:
         for c in order
     ]
     named = [c for c in order[:60] if c < len(labels) and (codes == c).any()]
-    texts = [shorten(labels[c], 18) for c in named]
-    at = np.array([[np.median(v[codes == c]) for c in named] for v in (x, y)])
-    margins = np.array([0.34 * FONT * len(text) for text in texts])
+    texts = shorten_all(labels[named], 32)
+    at = np.array([place_of_name(np.c_[x, y][codes == c]) for c in named]).T
+    margins = np.array([0.34 * FONT * width_of(text) for text in texts])
     at[0] = np.clip(at[0], margins, WIDTH - margins)
     shown = _fitting(texts, *at)
     names = [_text(texts[i], at[0, i], at[1, i] + 4, class_="name") for i in shown]
@@ -134,12 +138,8 @@ def curve_figure(numbers: Params) -> Markup | None:
         keys.append(
             tag("span", swatch(color), shorten(group, 40), " ") if group else None
         )
-    marked = [i for i in (best, *numbers.get("levels", ())) if known[i]]
-    rings = [
-        tag("circle", cx=x[i], cy=y[i], r=7, class_="choice" if i == best else "level")
-        for i in marked
-    ]
-    ticked = np.r_[marked, np.flatnonzero(known)].astype(int)
+    ring = tag("circle", cx=x[best], cy=y[best], r=7, class_="choice")
+    ticked = np.r_[best, np.flatnonzero(known)].astype(int)
     ends = np.array(
         [np.nanargmax(np.where(known, s * scores, np.nan)) for s in (1, -1)]
     )
@@ -151,14 +151,11 @@ def curve_figure(numbers: Params) -> Markup | None:
         _ticks(values[ticked], x[ticked], True),
         _ticks(scores[ends].round(2), y[ends], False),
     )
-    remarks = [
-        "The solid ring is the choice",
-        "dashed ones are other levels" * (len(marked) > 1),
-    ]
+    remarks = ["The ring marks the choice"]
     return _figure(
         title,
         joined(
-            _frame(title, names, drawn, rings, ticks),
+            _frame(title, names, drawn, ring, ticks),
             tag("p", keys) if keys[0] else None,
         ),
         remarks,
@@ -174,29 +171,28 @@ def profile_figure(numbers: Params) -> Markup:
         hue = "213,94,0" if deviation > 0 else "0,114,178"
         color = f"{hue},{min(abs(deviation) / 3, 0.6):.2f}"
         text = format_cell(numbers["means"][j, c], numbers["is_share"][j])
-        return tag("td", text, style=f"background:rgba({color})")
+        return tag("td", text, class_="number", style=f"background:rgba({color})")
 
-    head = tag(
-        "tr",
-        tag("th", "Cluster"),
-        (tag("th", shorten(numbers["labels"][c], 18), scope="col") for c in shown),
-    )
-    body = (
-        tag(
-            "tr",
-            tag("th", shorten(numbers["features"][j], 36), scope="row"),
-            (cell(j, c) for c in shown),
+    labels = shorten_all(numbers["labels"], 32)
+    features = shorten_all(numbers["features"], 36)
+
+    def table(some: Array) -> Markup:
+        titles = (tag("th", labels[c], scope="col", class_="number") for c in some)
+        head = tag("tr", tag("th", "Cluster"), titles)
+        body = (
+            tag("tr", tag("th", features[j], scope="row"), (cell(j, c) for c in some))
+            for j in rows
         )
-        for j in rows
-    )
+        whole = tag("table", head, body, class_="profile")
+        return tag("div", whole, class_="wide", tabindex=0)
+
     remarks = [
         "Means, or shares of rows. Orange is above the whole, and blue below",
         selection_remark(len(shown), len(numbers["labels"]), "largest"),
     ]
-    table = tag(
-        "div", tag("table", head, body, class_="profile"), class_="wide", tabindex=0
-    )
-    return _figure("The clusters side by side", table, remarks, class_="full")
+    pieces = np.array_split(shown, -(-len(shown) // PRINTED_CLUSTERS))
+    tables = joined(map(table, pieces))
+    return _figure("The clusters side by side", tables, remarks, class_="full")
 
 
 def swatch(color: str) -> Markup:

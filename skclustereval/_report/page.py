@@ -1,174 +1,148 @@
 """The page: a verdict, a table, a card for each cluster, and the plots."""
 
 from importlib.resources import files
-from itertools import islice
+from zlib import crc32
 
 import numpy as np
 
 from .._describe.arrangement import by_trouble
 from .._describe.findings import Findings
-from .._describe.text import format_share, shorten
-from .._describe.verdict import size_of
-from .._plot.style import cluster_colors
-from .._utils.typing import Table
+from .._describe.text import format_share, shorten, shorten_all
+from .._describe.trust import STABLE, UNSTABLE
+from .._describe.verdict import counted, size_of
+from .._plot.style import NOISE_COLOR, cluster_colors
 from .figures import curve_figure, profile_figure, scatter_figure, swatch
 from .markup import Markup, joined, tag
+from .sections import (
+    boundaries_section,
+    encoding_section,
+    figure_cell,
+    note,
+    outcomes_section,
+    table,
+)
 
 # So many bytes of cards show typical rows; so many of rows and cards are there at all.
 FULL_CARDS, ALL_CARDS = 600_000, 1_500_000
 LONGEST_TEXT = 240
-N_PAIRS, N_COLUMNS = 12, 200
-BETWEEN = {
-    "separated": "separated: few rows",
-    "overlapping": "overlapping: a dip",
-    "continuous": "continuous: no dip",
+SEPARATION = {
+    "separated": "clearly separated",
+    "overlapping": "overlaps another",
+    "continuous": "blends into another",
+    "": "",
 }
 
 
-def _number(value: float, digits: int) -> str:
-    return "" if np.isnan(value) else f"{value:z.{digits}f}" if value < 1e3 else ">999"
+class _Clusters:
+    """Makes each cluster's row of the table, and its card."""
+
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.table = findings.clusters
+        self.names = shorten_all(self.table["label"], 60)
+        self.colors = cluster_colors(self.table["label"])
+        # One notebook may show several reports, whose links must not mix.
+        text = str([findings.verdict, findings.phrases[:9]])
+        self.prefix = f"cluster-{crc32(text.encode(errors='replace')):x}"
+
+    def trust(self, c: int) -> str:
+        """Say how clearly a cluster is separated, and how stable it is."""
+        if self.table["is_outlier"][c]:
+            return "outliers"
+        stability = self.table["stability"][c]
+        words = [SEPARATION[self.table["structure"][c]]]
+        if stability >= STABLE:
+            words.append("stable")
+        elif not np.isnan(stability):
+            words.append("unstable" if stability < UNSTABLE else "somewhat stable")
+        return ", ".join(filter(None, words))
+
+    def row(self, c: int) -> Markup:
+        """Return a cluster's row."""
+        link = tag("a", self.names[c], href=f"#{self.prefix}-{c}")
+        return _row(
+            joined(swatch(self.colors[c]), link),
+            ", ".join(self.table["features"][c]),
+            self.trust(c),
+            self.table["cardinality"][c],
+            self.table["share"][c],
+        )
+
+    def card(self, c: int, is_full: bool) -> Markup:
+        """Return a cluster's description, and if `is_full` its typical rows."""
+        label = self.table["label"][c]
+        is_number = not isinstance(label, str) or label.isdigit()
+        trust = self.trust(c).capitalize()
+        if not np.isnan(stability := self.table["stability"][c]):
+            trust += f" ({stability:.2f})" * (not self.table["is_outlier"][c])
+        if (nearest := self.table["nearest_cluster"][c]) is not None:
+            trust += f". Nearest cluster: {shorten(nearest, 60)}"
+        return _card(
+            joined(swatch(self.colors[c]), "Cluster " * is_number, self.names[c]),
+            size_of(self.table, c),
+            self.findings.phrases[c],
+            note(f"{trust}.") if trust else None,
+            self._typical_rows(c) if is_full else None,
+            id=f"{self.prefix}-{c}",
+        )
+
+    def _typical_rows(self, c: int) -> Markup:
+        findings = self.findings
+        cells = findings.typical[c]
+        quotes = [
+            tag("blockquote", shorten(text, LONGEST_TEXT))
+            for name in cells
+            if name in findings.texts
+            for text in cells[name]
+            if text
+        ]
+        names = [name for name in cells if name not in findings.texts]
+        rows = [
+            tag(
+                "tr",
+                tag("th", title, scope="row"),
+                (tag("td", shorten(text), class_="range") for text in cells[name]),
+            )
+            for name, title in zip(names, shorten_all(names, 40), strict=True)
+        ]
+        titles = ["Typical rows", *shorten_all(findings.row_names[c], 16)]
+        return joined(quotes, table(titles, 1, rows) if rows or not quotes else None)
 
 
-def _row(clusters: Table, c: int, color: str) -> Markup:
-    long = " long" * (len(str(clusters["label"][c])) > 6)
-    nearest_label, share = clusters["nearest_cluster"][c], clusters["share"][c]
+def _row(
+    name: Markup, features: str, trust: str, n_rows: float, share: float
+) -> Markup:
     return tag(
         "tr",
-        tag(
-            "th",
-            swatch(color),
-            shorten(clusters["label"][c], 60),
-            scope="row",
-            class_=long or None,
-        ),
-        tag("td", f"{clusters['cardinality'][c]:,.0f}"),
-        tag(
-            "td",
-            format_share(share),
-            class_="share",
-            style=f"--w:{share / clusters['share'].max():.0%}",
-        ),
-        tag("td", shorten(", ".join(clusters["features"][c]), 90), class_="left roomy"),
-        tag("td", _number(clusters["silhouette"][c], 2)),
-        tag(
-            "td",
-            None
-            if nearest_label is None
-            else f"{shorten(nearest_label)} ({_number(clusters['separation'][c], 1)})",
-            class_=f"left{long}",
-        ),
+        tag("th", name, tag("small", shorten(features, 120)), scope="row"),
+        tag("td", trust),
+        figure_cell(f"{n_rows:,.0f}"),
+        tag("td", format_share(share), class_="number share", style=f"--w:{share:.0%}"),
     )
 
 
-def _typical_rows(findings: Findings, c: int) -> Markup:
-    cells, rows = findings.typical[c], findings.clusters["typical_rows"][c]
-    quotes = [
-        tag("blockquote", shorten(text, LONGEST_TEXT))
-        for name in cells
-        if name in findings.texts
-        for text in cells[name]
-        if text
-    ]
-    body = [
-        tag(
-            "tr",
-            tag("th", shorten(name, 40), scope="row"),
-            (tag("td", shorten(text)) for text in values),
-        )
-        for name, values in cells.items()
-        if name not in findings.texts
-    ]
-    head = tag(
-        "tr",
-        tag("th", "Typical rows"),
-        (tag("th", f"#{row}", scope="col") for row in rows),
-    )
-    return joined(quotes, tag("table", head, body) if body or not quotes else None)
+def _card(
+    title: Markup,
+    size: str,
+    phrases: list[str],
+    *more: Markup | None,
+    **attributes: str,
+) -> Markup:
+    items = (tag("li", shorten(phrase, LONGEST_TEXT)) for phrase in phrases)
+    heading = tag("h3", title, " ", tag("small", size))
+    return tag("article", heading, tag("ul", items), more, **attributes)
 
 
-def _card(findings: Findings, c: int, color: str, full: bool) -> Markup:
-    clusters = findings.clusters
-    size = size_of(clusters, c)
-    phrases = findings.phrases[c]
-    return tag(
-        "article",
-        tag(
-            "h3",
-            swatch(color),
-            f"Cluster {shorten(clusters['label'][c], 60)} ",
-            tag("small", size),
-        ),
-        tag("ul", (tag("li", shorten(phrase, LONGEST_TEXT)) for phrase in phrases)),
-        _typical_rows(findings, c) if full else None,
-    )
-
-
-def _boundaries(table: Table) -> Markup | None:
-    """Return the verdicts on neighbouring clusters, the least clear first."""
-    order = np.argsort(table["strength"], kind="stable")
-    if not len(order):
-        return None
-    titles = "Clusters", "Between them", "Strength"
-    head = tag("tr", (tag("th", title, scope="col") for title in titles))
-    a, b = table["label_a"], table["label_b"]
-    rows = (
-        tag(
-            "tr",
-            tag("th", f"{shorten(a[i])} and {shorten(b[i])}", scope="row"),
-            tag("td", BETWEEN[table["structure"][i]]),
-            tag("td", _number(table["strength"][i], 1)),
-        )
-        for i in order[:N_PAIRS]
-    )
-    note = "A strength of 0 is no dip, and 1 is ten times fewer rows than in a cluster."
-    if len(order) > N_PAIRS:
-        note += f" These are the {N_PAIRS} least clear of {len(order):,} boundaries."
-    return joined(
-        tag("h2", "Is each boundary real?"),
-        tag("div", tag("table", tag("thead", head), tag("tbody", rows)), class_="wide"),
-        tag("p", note, class_="note"),
-    )
-
-
-def _encoding(summary: Table) -> Markup:
-    """Return what was done to each column before the rows were clustered."""
-    head = tag(
-        "tr",
-        tag("th", "Column", scope="col"),
-        tag("th", "Treatment", scope="col", class_="left"),
-        (tag("th", title, scope="col") for title in ("Weight", "Missing")),
-    )
-    rows = (
-        tag(
-            "tr",
-            tag("th", shorten(name, 60), scope="row"),
-            tag("td", f"{kind}: {action}", class_="left"),
-            tag("td", f"{weight:g}"),
-            tag("td", format_share(missing) if missing else ""),
-        )
-        for name, kind, action, weight, missing in islice(
-            zip(*summary.values(), strict=True), N_COLUMNS
-        )
-    )
-    note = (
-        "Columns of weight 0 did not shape the clusters. Missing values count as "
-        "typical ones."
-    )
-    if len(summary["column"]) > N_COLUMNS:
-        note += f" These are the first {N_COLUMNS} columns."
-    return joined(
-        tag("h2", "How the columns were used"),
-        tag("div", tag("table", tag("thead", head), tag("tbody", rows)), class_="wide"),
-        tag("p", note, class_="note"),
-    )
-
-
-def body(findings: Findings) -> Markup:
-    """Return the report as one element, with its style."""
-    clusters, remarks = findings.clusters, list(findings.remarks)
-    colors, size, n_full = cluster_colors(clusters["label"]), 0, 0
-    rows, cards = list[Markup](), list[Markup]()
-    for c in by_trouble(clusters["share"], len(colors)):
+def _rows_and_cards(
+    findings: Findings,
+) -> tuple[list[list[Markup]], list[Markup], list[str]]:
+    """Return the groups of rows, the cards, and remarks on what is left out."""
+    clusters = _Clusters(findings)
+    rows: dict[int, Markup] = {}
+    cards: dict[int, Markup] = {}
+    remarks = []
+    size = n_full = 0
+    for c in by_trouble(findings.clusters["share"], len(clusters.names)).tolist():
         if size > ALL_CARDS:
             remarks.append(
                 f"The page shows the largest {len(rows):,} clusters; the report's "
@@ -176,26 +150,36 @@ def body(findings: Findings) -> Markup:
             )
             break
         n_full += size < FULL_CARDS
-        rows.append(_row(clusters, c, colors[c]))
-        cards.append(_card(findings, c, colors[c], size < FULL_CARDS))
-        size += len((rows[-1] + cards[-1]).encode(errors="replace"))
+        rows[c] = clusters.row(c)
+        cards[c] = clusters.card(c, size < FULL_CARDS)
+        size += len((rows[c] + cards[c]).encode(errors="replace"))
     if n_full < len(cards):
         remarks.append(f"Typical rows are shown for the largest {n_full:,} clusters.")
-    titles = [
-        ("Cluster", None),
-        ("Rows", None),
-        ("Share", None),
-        ("Set apart by", "left roomy"),
-        ("Fit", None),
-        ("Nearest (gap)", "left"),
-    ]
-    head = tag(
-        "thead",
-        tag(
-            "tr", (tag("th", title, class_=kind, scope="col") for title, kind in titles)
-        ),
-    )
+
+    groups = [[c for c in group if c in rows] for group in findings.groups]
+    all_rows = [[rows[c] for c in group] for group in groups if group]
+    all_cards = [cards[c] for group in groups for c in group]
+    if noise := findings.noise:
+        title = joined(swatch(NOISE_COLOR), "In no cluster")
+        features = ", ".join(noise.features)
+        all_rows.append([_row(title, features, "noise", noise.n_rows, noise.share)])
+        size_text = f"{counted(noise.n_rows, 'row')}, {format_share(noise.share)}"
+        all_cards.append(_card(title, size_text, noise.phrases))
+    return all_rows, all_cards, remarks
+
+
+def body(findings: Findings) -> Markup:
+    """Return the report as one element, with its style."""
+    groups, cards, remarks = _rows_and_cards(findings)
     headline, *sentences = findings.verdict
+    key = []
+    if len(findings.groups) > 1:
+        key.append("Similar clusters stand together, between two heavier lines.")
+    if not np.isnan(findings.clusters["stability"]).all():
+        key.append(
+            "A cluster is stable if it comes back when the analysis is repeated on "
+            "other draws of the rows; a score of 1 means that it comes back exactly."
+        )
     return tag(
         "div",
         tag("style", Markup(files(__package__).joinpath("style.css").read_text())),
@@ -206,33 +190,26 @@ def body(findings: Findings) -> Markup:
             class_=findings.structure,
         ),
         tag("h2", "The clusters"),
-        tag("div", tag("table", head, tag("tbody", rows)), class_="wide"),
-        tag(
-            "p",
-            "Fit is the mean silhouette: near 1 if rows lie far from other clusters, "
-            "near 0 if they could as well be in one. The gap is in standard "
-            "deviations; at about 4, two round clusters touch.",
-            class_="note",
+        table(
+            ("Cluster, and what sets it apart", "How clear", "Rows", "Share"),
+            2,
+            *groups,
         ),
-        _boundaries(findings.boundaries),
+        note(" ".join(key)) if key else None,
         tag("h2", "What sets each apart"),
-        tag(
-            "p",
-            "Each figure is set against that of the rows in all other clusters.",
-            class_="note",
-        ),
+        note("Each figure is set against that of the rows in all other clusters."),
         tag("div", cards, class_="grid"),
+        outcomes_section(findings.outcomes, findings.clusters),
         tag("h2", "Plots"),
-        tag(
-            "div",
-            scatter_figure(findings.scatter),
-            findings.curve and curve_figure(findings.curve),
-            class_="grid",
-        ),
+        tag("div", scatter_figure(findings.scatter), class_="grid"),
         findings.profile and profile_figure(findings.profile),
-        findings.encoding and _encoding(findings.encoding),
-        tag("footer", " ".join([*remarks, "Rows are numbered from 0."])),
-        class_="sce",
+        boundaries_section(findings.boundaries),
+        tag("h2", "Notes for the analyst"),
+        tag("div", findings.curve and curve_figure(findings.curve), class_="grid"),
+        findings.encoding and encoding_section(findings.encoding),
+        tag("footer", " ".join([*findings.remarks, *remarks])),
+        # These keep MathJax from typesetting what stands between two dollar signs.
+        class_="sce tex2jax_ignore mathjax_ignore",
     )
 
 

@@ -1,18 +1,29 @@
 """A report on one clustering, to read or to send."""
 
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from .._data.dataset import Dataset
 from .._data.labelling import Labelling
 from .._data.partition import Partition
 from .._describe.arrangement import by_trouble
-from .._describe.findings import Findings, as_counts, default_metric, find, tables_of
+from .._describe.findings import (
+    Context,
+    Findings,
+    as_counts,
+    default_metric,
+    find,
+    tables_of,
+    unused_columns,
+)
 from .._describe.projection import seen_names
 from .._describe.text import shorten
+from .._describe.trust import stabilities
 from .._describe.verdict import size_of
 from .._estimators.clustering import Clustering
 from .._estimators.foreign import flat
@@ -45,7 +56,9 @@ class ClusterReport:
         How distinct the clusters are, as in ``KSelector.structure_``.
     clusters : dict of ndarray
         The table of :func:`describe_clusters`, with the ``silhouette``,
-        ``nearest_cluster`` and ``separation`` of :func:`cluster_summary`.
+        ``nearest_cluster`` and ``separation`` of :func:`cluster_summary`. It also has
+        the ``structure`` of each cluster's weakest boundary, its ``stability`` as in
+        :func:`cluster_stability` or NaN, and ``is_outlier`` for a few stray rows.
     boundaries : dict of ndarray
         The table of :func:`cluster_boundaries`.
 
@@ -74,6 +87,7 @@ class ClusterReport:
         *,
         data: Data = None,
         level: int = 0,
+        n_refits: int = 5,
         feature_names: Data = None,
         sample_weight: Data = None,
     ) -> Self:
@@ -88,6 +102,9 @@ class ClusterReport:
         level : int, default=0
             For a search, the position in its ``levels_`` of the clustering to report
             on.
+        n_refits : int, default=5
+            How often the clusterer is fitted again, on a sample of at most 5,000 rows,
+            to see which clusters are stable. With 0 that is left out.
         %(weights)s
 
         Returns
@@ -95,6 +112,9 @@ class ClusterReport:
         report : ClusterReport
             The report.
         """
+        check_scalar(n_refits, "n_refits", Integral, min_val=0)
+        if n_refits == 1:
+            raise ValueError("n_refits must be 0, or at least 2.")
         if level:
             parts = take_apart(estimator, until=BaseSearch)
             if not isinstance(parts.clusterer, BaseSearch):
@@ -102,7 +122,8 @@ class ClusterReport:
             estimator = parts.around(parts.clusterer.at_level(level))
         clustering = Clustering.of(estimator, X)
         search = take_apart(estimator).find("levels_")
-        part = clustering.partition(as_counts(sample_weight, X))
+        weights = as_counts(sample_weight, X)
+        part = clustering.partition(weights)
         rows = part.data
         own = None if rows.precomputed and not clustering.steps else flat(X)
         tables = tables_of(own, feature_names, data, rows.n_rows, row_index(X))
@@ -116,10 +137,23 @@ class ClusterReport:
                 Labelling(search.labels_, part.row_weights).codes, part.codes
             )
         )
-        structure = search.structure_ if same else "untested"
+        context = _context(X, feature_names, data)._replace(
+            search=search,
+            structure=search.structure_ if same else "untested",
+            stability=stabilities(estimator, X, part, weights, n_refits),
+        )
         encoders = [step for step in clustering.steps if isinstance(step, TableEncoder)]
-        encoding = encoders[0].summary_ if encoders else None
-        return cls(find(part, seen, tables, search, structure, encoding))
+        if encoders:
+            summary = encoders[0].summary_
+            is_outcome = (summary["action"] == "ignored") & (
+                summary["kind"] != "identifier"
+            )
+            context = context._replace(
+                outcomes=[*context.outcomes, *summary["column"][is_outcome]],
+                categorical=summary["column"][summary["kind"] == "category"].tolist(),
+                encoding=summary,
+            )
+        return cls(find(part, seen, tables, context))
 
     @classmethod
     @documented
@@ -166,7 +200,14 @@ class ClusterReport:
             row_index(X),
         )
         check_same_order(X=row_index(X), labels=row_index(labels))
-        return cls(find(Partition(rows, labels), (seen, feature_names), tables))
+        return cls(
+            find(
+                Partition(rows, labels),
+                (seen, feature_names),
+                tables,
+                _context(X, feature_names, data),
+            )
+        )
 
     def html(self) -> str:
         """Return the page."""
@@ -199,3 +240,12 @@ class ClusterReport:
 
     def __repr__(self) -> str:
         return f"<ClusterReport: {self.verdict[0]}>"
+
+
+def _context(X: Data, feature_names: Data, data: Data) -> Context:
+    """Return what the tables themselves tell."""
+    index = row_index(data) if row_index(X) is None else row_index(X)
+    is_positional = index is None or np.array_equal(index, np.arange(len(index)))
+    return Context(
+        None if is_positional else index, unused_columns(X, feature_names, data)
+    )

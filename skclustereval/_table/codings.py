@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import normalize
 
 from .._data.kinds import Column, ColumnType, read_column
+from .._data.words import TERMS
 from .._utils.typing import Array, Data
 
 # Amounts that are more skewed than this are compressed.
@@ -215,7 +216,7 @@ class Topics:
     def fit(cls, texts: list[str]) -> "Topics | None":
         """Return None if the texts have too few words in common."""
         terms = TfidfVectorizer(
-            min_df=2, max_df=0.5, max_features=MAX_TERMS, sublinear_tf=True
+            min_df=2, max_df=0.5, max_features=MAX_TERMS, sublinear_tf=True, **TERMS
         )
         try:
             matrix = terms.fit_transform(texts)

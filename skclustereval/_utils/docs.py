@@ -165,6 +165,10 @@ data : DataFrame or sequence of str, default=None
     behind embeddings. Columns of `X` that have no names are then left out.
 feature_names : sequence of str, default=None
     The names of the columns of `X`, if it has none.""",
+    "shown_data": """\
+data : DataFrame or sequence of str, default=None
+    Columns about the same rows for the profile to show in place of those of `X`, such
+    as the unscaled table or the texts behind embeddings.""",
     "ax": """\
 ax : matplotlib Axes, default=None
     Where to draw; a new figure by default.""",

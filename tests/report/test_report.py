@@ -34,7 +34,6 @@ def test_verdict_on_a_selector():
     assert set(filter(str.isdigit, report.verdict[2])) == set(
         map(str, selector.labels_[50:])
     )
-    assert "2 and 5 clusters" in report.verdict[3]
     coarse = ClusterReport.from_estimator(selector, iris, level=1)
     assert (len(coarse.clusters["label"]), coarse.structure) == (2, "separated")
     assert pickle.loads(pickle.dumps(report)).html() == report.html()
@@ -53,7 +52,8 @@ def test_advice_without_structure(model):
     cloud = np.random.default_rng(0).normal(size=(300, 3))
     report = ClusterReport.from_estimator(model.fit(cloud), cloud)
     assert report.structure == "none"
-    assert report.verdict[-1].startswith("What to try")
+    assert report.verdict[0].startswith("No natural groups")
+    assert "What to try" in report.html().partition("<footer>")[2]
 
 
 @pytest.mark.parametrize("k", [1, 4, 6])
@@ -160,7 +160,7 @@ def test_in_a_browser(browser, tmp_path, width, n_clusters):
         page.on(event, events.append)
     page.goto(path.as_uri())
     assert [getattr(event, "url", event) for event in events] == [path.as_uri()]
-    assert page.inner_text("h1").startswith(f"{n_clusters} clusters in 3,000 rows")
+    assert page.inner_text("h1").count(f"{n_clusters} ") == 1
     assert page.locator("article").count() == n_clusters
     assert page.locator("img, script").count() == 0
     assert ATTACK in page.inner_text("body") and "naïve 数" in page.inner_text("body")
@@ -169,4 +169,80 @@ def test_in_a_browser(browser, tmp_path, width, n_clusters):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 700, "height": 1000})  # A4, less its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 700
+    page.close()
+
+
+# A dark notebook, with the rules that JupyterLab has for tables in outputs.
+HOST = """<meta charset="utf-8"><style>
+body {background: #111; color: #fff; margin: 0}
+.output, .output h1, .output h2, .output h3, .output a {color: #fff}
+.output table {color: #fff; table-layout: fixed; font-size: 12px; margin: auto}
+.output td, .output th, .output tr {text-align: right; max-width: none}
+.output tbody tr:nth-child(odd) {background: #111}
+.output tbody tr:nth-child(even) {background: #212121}
+</style><div class="output">"""
+
+FAULTS = r"""() => {
+    const channels = color => color.match(/[\d.]+/g).map(Number);
+    const light = rgb => rgb.slice(0, 3).map(v => v / 255)
+        .map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0);
+    const behind = element => {
+        if (!element) return [255, 255, 255];
+        const color = getComputedStyle(element).backgroundColor;
+        const [r, g, b, alpha = 1] = channels(color);
+        const below = behind(element.parentElement);
+        return [r, g, b].map((v, i) => alpha * v + (1 - alpha) * below[i]);
+    };
+    const faults = [];
+    const walker = document.createTreeWalker(document.querySelector(".sce"), 4);
+    while (walker.nextNode()) {
+        const node = walker.currentNode, element = node.parentElement;
+        const box = element.getBoundingClientRect();
+        if (!box.width || !node.data.trim()) continue;
+        const svg = element.closest("svg"), style = getComputedStyle(element);
+        const ink = channels(svg ? style.fill : style.color);
+        const lights = [light(ink), light(behind(element))];
+        if ((Math.max(...lights) + 0.05) / (Math.min(...lights) + 0.05) < 4.5)
+            faults.push(["contrast", node.data]);
+        const range = document.createRange();
+        range.selectNodeContents(node);
+        const text = range.getBoundingClientRect();
+        const frame = svg || element.closest("td, th, article, .sce");
+        const room = frame.getBoundingClientRect();
+        if (text.left < room.left - 1 || text.right > room.right + 1
+            || text.top < room.top - 2)
+            faults.push(["clipped", node.data]);
+        for (const number of node.data.matchAll(/\d[\d,.]*\d/g)) {
+            range.setStart(node, number.index);
+            range.setEnd(node, number.index + number[0].length);
+            if (new Set([...range.getClientRects()].map(r => r.top)).size > 1 && !svg)
+                faults.push(["broken", node.data]);
+        }
+        const isIgnored = element.closest(".tex2jax_ignore.mathjax_ignore");
+        if (node.data.includes("$") && !isIgnored)
+            faults.push(["typeset", node.data]);
+    }
+    return faults;
+}"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n_clusters", [8, 20, 60])
+def test_legible_in_a_dark_notebook_on_a_phone_and_on_paper(browser, n_clusters):
+    X, y = make_blobs(1800, n_features=2, centers=n_clusters, random_state=0)
+    table = pd.DataFrame(12_345 * X, columns=["from $10 to $20", "客户满意度" * 8])
+    data = table.assign(churned=y % 3 == 0, income=1e6 * X[:, 0] ** 2)
+    names = np.array([f"Young families in suburb {c}" for c in range(n_clusters)])
+    report = ClusterReport.from_predictions(table, names[y], data=data)
+    page = browser.new_page()
+    page.set_content(HOST + report._repr_html_())
+    for media, width in [("screen", 375), ("screen", 1200), ("print", 700)]:
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate(FAULTS) == []
+        assert page.evaluate(OVERLAPS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator("th small").first.is_visible()
+    assert page.pdf().startswith(b"%PDF")
     page.close()
