@@ -13,9 +13,9 @@ N_LISTED = 6
 _MEANINGS = {
     "separated": "They are separated: few rows lie between any two.",
     "overlapping": "They are overlapping: the data has groups, but some of them touch.",
-    "continuous": "They are continuous: the data has structure, but the density does "
-    "not dip between these clusters. They are segments of a gradient, or groups that "
-    "overlap heavily.",
+    "continuous": "They are continuous: they blend into each other, with no sparse "
+    "zone between them. They are segments of a gradient, or groups that overlap "
+    "heavily.",
     "none": "No natural groups were found. Any segments are a convenient way to divide "
     "the data, and another division would do as well.",
 }

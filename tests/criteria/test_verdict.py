@@ -217,3 +217,9 @@ def test_the_reason_names_a_range_that_limits_the_choice():
     X = np.random.default_rng(0).normal(size=(90, 2)) + 20 * np.eye(3, 2).repeat(30, 0)
     assert "cluster_range" in sce.KSelector(cluster_range=(5, 5)).fit(X).reason_
     assert "cluster_range" not in sce.KSelector(cluster_range=(2, 5)).fit(X).reason_
+
+
+def test_weights_alone_can_make_two_modes():
+    rows = rng(0).uniform(-6, 6, (1500, 1))
+    weights = np.exp(-((abs(rows[:, 0]) - 3.5) ** 2) / 2)
+    assert fit(rows, weights).n_clusters_ == 2

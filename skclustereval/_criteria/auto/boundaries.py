@@ -188,7 +188,8 @@ class BoundaryTests:
     def _is_solid(self, c: int) -> bool:
         members = self.members[c]
         rank = min(SPACING_RANK, len(members) - 1)
-        if not rank:
+        # A cluster in one column cannot curve around its centre.
+        if not rank or self.offsets.shape[1] == 1:
             return True
         usual = self.spacings[c]
         if rank < SPACING_RANK:
