@@ -2,6 +2,7 @@
 
 import pytest
 from sklearn.datasets import make_blobs
+from sklearn.utils import get_tags
 
 from skclustereval._metrics.registry import REGISTRY
 
@@ -32,3 +33,15 @@ def precomputed(index, n_features):
     """Return the keywords with which `index` reads distances."""
     extra = {"n_features": n_features} if "n_features" in index.parameters else {}
     return {"metric": "precomputed", **extra}
+
+
+def expected_failed_checks(estimator):
+    """Name the checks of scikit-learn that take predict_proba for a classifier's."""
+    if not (
+        hasattr(estimator, "predict_proba") and get_tags(estimator).input_tags.sparse
+    ):
+        return {}
+    names = ["check_estimator_sparse_array", "check_estimator_sparse_matrix"]
+    return dict.fromkeys(
+        names, "It expects one column of probabilities for each class."
+    )

@@ -143,7 +143,10 @@ class SeparationDisplay(ClusterDisplay):
         label_ticks(ax.xaxis, [self.labels[c] for c in shown])
         label_ticks(ax.yaxis, [self.labels[c] for c in shown])
         ax.set(xlabel="Cluster", ylabel="Cluster")
-        return selection_remark(len(shown), len(self.labels), "least separated")
+        remark = selection_remark(len(shown), len(self.labels), "least separated")
+        if remark and self.structure is not None:
+            remark += "; solid frames: continuous, dashed: overlapping"
+        return remark
 
     def _draw_verdicts(self, ax: Any, structure: Array) -> None:
         """Frame the cells of the neighbours that are not separated."""
@@ -162,7 +165,8 @@ class SeparationDisplay(ClusterDisplay):
                     lw=1.8,
                 )
                 handles[verdict] = ax.add_patch(frame)
-        if handles:
+        # With only some of the clusters, a remark takes the place above the plot.
+        if handles and len(structure) == len(self.labels):
             ax.legend(
                 handles.values(),
                 handles,

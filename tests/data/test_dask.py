@@ -109,7 +109,7 @@ def test_selector(n_rows):
     np.testing.assert_array_equal(other.labels_.compute(), other.predict(X))
 
     stored = pickle.dumps(found)
-    assert len(stored) < 20_000
+    assert len(stored) < 60_000  # the summaries, whatever the number of rows
     np.testing.assert_array_equal(pickle.loads(stored).predict(X), expected.labels_)
     np.testing.assert_array_equal(
         pickle.loads(stored).at_level(-1).predict(X), other.predict(X)

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from common import X, y
+from common import X, expected_failed_checks, y
 from scipy import sparse
 from sklearn import clone, datasets
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
@@ -34,7 +34,8 @@ def winner(search):
         ClusterSearch(),
         ClusterSearch([(KMeans(), {"n_clusters": [1, 2, 3]}), DBSCAN()]),
         sce.SampleCut(3),
-    ]
+    ],
+    expected_failed_checks=expected_failed_checks,
 )
 @pytest.mark.slow
 def test_estimator_checks(estimator, check):

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from common import X, close, indices, y
+from common import X, close, expected_failed_checks, indices, y
 from scipy.spatial.distance import cdist
 from sklearn import cluster, config_context, metrics
 from sklearn.base import clone
@@ -36,7 +36,8 @@ def assert_finds_the_blobs(selector):
         KSelector(),
         KSelector(AgglomerativeClustering(), criterion="silhouette"),
         KSelector(GaussianMixture(), param_range=[1, 2, 3, 4], criterion="bic"),
-    ]
+    ],
+    expected_failed_checks=expected_failed_checks,
 )
 @pytest.mark.filterwarnings("ignore:The choice")
 @pytest.mark.slow
