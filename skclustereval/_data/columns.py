@@ -41,6 +41,9 @@ def stack_rows(tables: Sequence[Data]) -> Data:
 
 def holds_vectors(column: Data) -> bool:
     """Tell whether each value of a column is an array or a list."""
+    series = nw.from_native(column, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and series.dtype in (nw.Categorical, nw.Enum):
+        return False  # NumPy cannot read all of Arrow's categories
     first = np.asarray(_safe_indexing(column, slice(0, 1)))
     return len(first) > 0 and isinstance(first[0], np.ndarray | list | tuple)
 

@@ -50,7 +50,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    summary_ : dict of ndarray of shape (n_features_in_,)
+    summary_ : dict of ndarray of shape (n_features,)
         One entry for each input column, ready for ``pandas.DataFrame``: its name in
         ``column``, its ``kind``, the ``action`` taken, its ``weight``, and the share of
         its values that are ``missing``.
