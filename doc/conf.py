@@ -21,6 +21,9 @@ default_role = "literal"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 html_theme = "pydata_sphinx_theme"
+html_title = "skclustereval"
+html_static_path = ["_static"]
+html_css_files = ["narrow.css"]
 html_show_sourcelink = False
 sphinx_gallery_conf = {
     "examples_dirs": "examples",
