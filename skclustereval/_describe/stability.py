@@ -21,6 +21,13 @@ from .._utils.typing import Array, Data, Estimator, Params, Seed
 from .._utils.validation import check_unmasked, draw_seed
 
 
+def resample_size(clusterer: Estimator, n_rows: int, sample_size: int | None) -> int:
+    """Return how many rows each refit of a clusterer gets."""
+    # A clusterer that goes by density finds other clusters among fewer rows.
+    has_count = any(settings(clusterer).get(name) for name in COUNT_NAMES)
+    return min(sample_size, n_rows) if sample_size and has_count else n_rows
+
+
 @keeps_limits
 @keeps_filters
 def resampled(
@@ -64,8 +71,7 @@ def resampled(
         _n_jobs=n_jobs,
         _progress=progress,
     )
-    told_k = any(settings(clusterer).get(name) for name in COUNT_NAMES)
-    n_drawn = min(sample_size, n_rows) if sample_size and told_k else n_rows
+    n_drawn = resample_size(clusterer, n_rows, sample_size)
     found = bootstrap(
         data, [Candidate({}, clusterer, labels)], n_resamples, n_drawn, n_watched
     )

@@ -7,11 +7,9 @@ import numpy as np
 from .._criteria.resampling import mean_and_error
 from .._data.labelling import Labelling
 from .._data.sample import MIN_COUNT
-from .._estimators.clusterer import settings
 from .._estimators.clustering import Clustering
-from .._estimators.parts import COUNT_NAMES
 from .._utils.typing import Array, Data, Estimator, Table
-from .stability import resampled
+from .stability import resample_size, resampled
 
 # A refit gets this many rows, or this many for each cluster up to the second bound.
 REFITTED_ROWS, REFITTED_EACH, MOST_REFITTED = 1_500, 30, 5_000
@@ -29,9 +27,7 @@ def stabilities(
     unknown = np.full(found.k, np.nan)
     clustering = Clustering.of(estimator, X)
     size = max(REFITTED_ROWS, REFITTED_EACH * found.k)
-    # A clusterer that goes by density finds other clusters among fewer rows.
-    has_count = any(settings(clustering.clusterer).get(name) for name in COUNT_NAMES)
-    n_rows = min(size, len(found.codes)) if has_count else len(found.codes)
+    n_rows = resample_size(clustering.clusterer, len(found.codes), size)
     # A refit knows nothing of the user's merges and splits.
     is_regrouped = clustering.is_edited and clustering.search.structure_ == "untested"
     if not n_refits or found.k < 2 or n_rows > MOST_REFITTED or is_regrouped:
